@@ -1,0 +1,24 @@
+FROM python:3.12.11-slim-bookworm@sha256:519591d6871b7bc437060736b9f7456b8731f1499a57e22e6c285135ae657bf7
+
+# Terminus-2 needs tmux and asciinema, and cannot fetch them with no network.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends 'tmux=3.3a-*' \
+    && rm -rf /var/lib/apt/lists/*
+
+COPY requirements.txt /tmp/requirements.txt
+RUN pip install --no-cache-dir --only-binary :all: --no-deps -r /tmp/requirements.txt \
+    && pip check \
+    && rm /tmp/requirements.txt
+
+# The agent owns its home and the output folder. The inputs stay root's.
+RUN useradd --create-home --shell /bin/bash agent \
+    && install -d /app \
+    && install -d -o agent -g agent /app/output
+
+COPY generate.py /tmp/generate.py
+
+# The seed comes last, so that all seeds share every layer above.
+ARG SEED=1
+RUN python /tmp/generate.py --seed "$SEED" --out /app && rm /tmp/generate.py
+
+WORKDIR /app
