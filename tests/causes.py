@@ -1,0 +1,155 @@
+"""Name the likely mistake behind a lost metric. Nothing here affects the reward."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from pathlib import Path
+
+from grading import TOLERANCE, Faults, is_breach, quotes_its_drift
+from household import Household
+from reference import Answer, find_breaches, last_common_date, market_values
+from submission import Report, UnreadableError, is_number, read_report
+
+Table = dict[str, dict[str, float]]  # by account, then sleeve
+NEAR = float(TOLERANCE)
+PLACES = range(2, 8)  # rounding to more places stays within the tolerance
+
+
+def is_figures(value: object) -> bool:
+    return isinstance(value, dict) and all(map(is_number, value.values()))
+
+
+def has_weights_shape(report: Report) -> bool:
+    as_of, accounts = report.get("as_of"), report.get("account_weights")
+    return (
+        isinstance(as_of, str)
+        and re.fullmatch(r"\d{4}-\d\d-\d\d", as_of) is not None
+        and isinstance(accounts, dict)
+        and all(map(is_figures, accounts.values()))
+        and is_figures(report.get("household_weights"))
+        and is_figures(report.get("drift"))
+    )
+
+
+def valuations(household: Household, as_of: str) -> Iterator[tuple[set[str], Table]]:
+    """Market values on the right date, then on the dates that a mistake gives."""
+    over_all_files = last_common_date(household, household.closes)
+    for causes, dates in (
+        (set(), dict.fromkeys(household.held, as_of)),
+        ({"lagging_ticker"}, {ticker: max(household.closes[ticker]) for ticker in household.held}),
+        ({"unheld_ticker"}, dict.fromkeys(household.held, over_all_files)),
+    ):
+        values = market_values(household, dates)
+        yield causes, {a: {s: float(v) for s, v in row.items()} for a, row in values.items()}
+
+
+def total_of(values: Table) -> float:
+    return sum(sum(row.values()) for row in values.values())
+
+
+def cash_treatments(values: Table) -> Iterator[tuple[set[str], Table, float]]:
+    """The values and their total with cash handled rightly, then in each wrong way."""
+    no_cash = {account: row | {"cash": 0.0} for account, row in values.items()}
+    invested = {account: row for account, row in values.items() if any(no_cash[account].values())}
+    yield set(), values, total_of(values)
+    yield {"cash"}, no_cash, total_of(no_cash)
+    yield {"cash"}, no_cash, total_of(values)
+    yield {"cash"}, values, total_of(no_cash)
+    yield {"cash"}, invested, total_of(invested)
+
+
+def divide(row: dict[str, float], total: float) -> dict[str, float]:
+    return {sleeve: value / total for sleeve, value in row.items() if total}
+
+
+def suspects(
+    household: Household, as_of: str
+) -> Iterator[tuple[set[str], Table, dict[str, float]]]:
+    """The account and household weights that each mix of mistakes gives."""
+    for date_causes, valued in valuations(household, as_of):
+        for cash_causes, values, total in cash_treatments(valued):
+            causes = date_causes | cash_causes
+            sums = {s: sum(row[s] for row in values.values()) for s in household.targets}
+            weights = divide(sums, total)
+            yield causes, {a: divide(row, total) for a, row in values.items()}, weights
+            of_account = {a: divide(row, sum(row.values())) for a, row in values.items()}
+            yield causes | {"account_denominator"}, of_account, weights
+
+
+def agrees(given: Mapping[str, float], figures: Mapping[str, float], places: int | None) -> bool:
+    """Whether each figure is given as it is, or rounded to these places. Omitted means 0."""
+    pairs = ((given.get(key, 0.0), figures.get(key, 0.0)) for key in {*given, *figures})
+    return all(
+        abs(got - figure) <= NEAR or (places and abs(got - round(figure, places)) <= NEAR)
+        for got, figure in pairs
+    )
+
+
+def figure_causes(report: Report, household: Household, as_of: str) -> set[str]:
+    """The first mix of mistakes that reproduces every figure, preferring no rounding."""
+    accounts = report["account_weights"]
+    targets = {sleeve: float(household.targets.get(sleeve, 0)) for sleeve in report["drift"]}
+    for places in (None, *reversed(PLACES)):
+        for causes, by_account, weights in suspects(household, as_of):
+            drift = {sleeve: weights.get(sleeve, 0.0) - targets[sleeve] for sleeve in targets}
+            if (
+                agrees(report["household_weights"], weights, places)
+                and agrees(report["drift"], drift, places)
+                and all(
+                    agrees(accounts.get(account, {}), by_account.get(account, {}), places)
+                    for account in {*accounts, *by_account}
+                )
+            ):
+                return causes | {"rounding"} if places else causes
+    return set()
+
+
+def weight_causes(report: Report, household: Household, answer: Answer) -> set[str]:
+    if not has_weights_shape(report):
+        return {"format"}
+    causes = figure_causes(report, household, answer.as_of)
+    if report["as_of"] != answer.as_of:
+        if report["as_of"] == max(map(max, household.closes.values())):
+            causes.add("lagging_ticker")
+        elif report["as_of"] == last_common_date(household, household.closes):
+            causes.add("unheld_ticker")
+    return causes
+
+
+def breach_causes(
+    report: Report, household: Household, answer: Answer, inherited: set[str]
+) -> set[str]:
+    entries, own = report.get("breaches"), report.get("drift", ())
+    if not isinstance(entries, list) or not all(map(is_breach, entries)):
+        return {"format"}
+    if not is_figures(own) or {*own, *(e["sleeve"] for e in entries)} - household.targets.keys():
+        return set()
+    implied = find_breaches(household, {sleeve: Fraction(str(own[sleeve])) for sleeve in own})
+    causes = {
+        "band_rule" if household.targets[sleeve] else "zero_target"
+        for sleeve, _ in implied ^ {(entry["sleeve"], entry["rule"]) for entry in entries}
+    }
+    for entry in entries:
+        if not quotes_its_drift(entry, report, answer):
+            rounded = (round(own.get(entry["sleeve"], 0.0), places) for places in PLACES)
+            causes.add("rounding" if entry["drift"] in rounded else "band_rule")
+    return causes or inherited
+
+
+def diagnose(
+    path: Path, household: Household, answer: Answer, faults: Faults
+) -> dict[str, list[str]]:
+    """Each metric's causes: none where it passes, and `other` where nothing fits."""
+    try:
+        report = read_report(path)
+    except UnreadableError:
+        return {metric: ["format" if os.path.lexists(path) else "no_report"] for metric in faults}
+    weights = weight_causes(report, household, answer) if faults["as_of_and_weights"] else set()
+    found = {
+        "as_of_and_weights": weights,
+        "breaches_exact": breach_causes(report, household, answer, weights),
+    }
+    return {
+        metric: sorted(found[metric] or {"other"}) if faults[metric] else [] for metric in faults
+    }

@@ -1,0 +1,59 @@
+"""The right answer, in exact fractions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from household import Household
+
+BySleeve = dict[str, Fraction]
+
+
+@dataclass(frozen=True)
+class Answer:
+    as_of: str
+    account_weights: dict[str, BySleeve]
+    household_weights: BySleeve
+    drift: BySleeve
+    breaches: set[tuple[str, str]]  # (sleeve, rule)
+
+
+def last_common_date(household: Household, tickers: Iterable[str]) -> str:
+    return max(set.intersection(*(set(household.closes[ticker]) for ticker in tickers)))
+
+
+def market_values(household: Household, dates: dict[str, str]) -> dict[str, BySleeve]:
+    """Each account's value by sleeve, with each ticker at the close of its given date."""
+    prices = {ticker: Fraction(household.closes[ticker][day]) for ticker, day in dates.items()}
+    empty = dict.fromkeys(household.targets, Fraction(0))
+    values = {account: empty | {"cash": cash} for account, cash in household.cash.items()}
+    for (account, ticker), quantity in household.positions.items():
+        values[account][household.sleeve_of[ticker]] += quantity * prices[ticker]
+    return values
+
+
+def find_breaches(household: Household, drift: BySleeve) -> set[tuple[str, str]]:
+    breaches = set()
+    for sleeve, amount in drift.items():
+        target = household.targets[sleeve]
+        if abs(amount) > household.absolute_band:
+            breaches.add((sleeve, "absolute"))
+        if target and abs(amount) / target > household.relative_band:
+            breaches.add((sleeve, "relative"))
+    return breaches
+
+
+def work_out(household: Household) -> Answer:
+    as_of = last_common_date(household, household.held)
+    values = market_values(household, dict.fromkeys(household.held, as_of))
+    total = sum(value for row in values.values() for value in row.values())
+    by_account = {
+        account: {sleeve: value / total for sleeve, value in row.items()}
+        for account, row in values.items()
+    }
+    weights = {
+        sleeve: sum((row[sleeve] for row in by_account.values()), Fraction(0))
+        for sleeve in household.targets
+    }
+    drift = {sleeve: weights[sleeve] - target for sleeve, target in household.targets.items()}
+    return Answer(as_of, by_account, weights, drift, find_breaches(household, drift))
