@@ -1,0 +1,302 @@
+"""Write APP/output/drift.json: a household's weights, drift and band breaches."""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import json
+import math
+import warnings
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from io import StringIO
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+import yaml
+
+DUST = 1e-12  # floating-point noise: a drift this near a band is on it
+
+
+def analyze(
+    lots: pd.DataFrame, cash: pd.Series[float], closes: pd.DataFrame, policy: Policy
+) -> dict[str, Any]:
+    common = closes.dropna().sort_index()
+    require(len(common), "data/prices: no common date has a close for every held ticker")
+    as_of, prices = f"{common.index[-1]:%Y-%m-%d}", common.iloc[-1]
+    for ticker, close in prices.items():
+        require(
+            close > 0, f"data/prices/{ticker}.csv: the close on {as_of} is {close}, not above 0"
+        )
+
+    lots = lots.assign(value=lots["quantity"] * lots["ticker"].map(prices))
+    values = lots.pivot_table("value", index="account_id", columns="sleeve", aggfunc="sum")
+    values = values.reindex(index=cash.index, columns=policy.targets.index).fillna(0.0)
+    values["cash"] += cash
+    total, gross = values.sum().sum(), values.abs().sum().sum()
+    require(
+        total > DUST * gross, f"holdings.csv, accounts.csv: the total, {total:.2f}, is 0 or less"
+    )
+
+    weights = values / total
+    drift = weights.sum() - policy.targets
+    relative = (policy.relative_band * policy.targets).where(policy.targets > 0, math.inf)
+    bands: dict[str, Any] = {"absolute": policy.absolute_band, "relative": relative}
+    return {
+        "as_of": as_of,
+        "account_weights": weights.to_dict("index"),
+        "household_weights": weights.sum().to_dict(),
+        "drift": drift.to_dict(),
+        "breaches": [
+            {"sleeve": sleeve, "rule": rule, "drift": amount}
+            for rule, band in bands.items()
+            for sleeve, amount in drift[drift.abs() > band + DUST].items()
+        ],
+    }
+
+
+# The rest reads and writes. A file is read in one way or refused; nothing is guessed.
+
+NO_VALUE = ["", "null", "NULL", "NaN", "nan", "N/A", "n/a", "#N/A"]
+DATE_ORDERS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y"]
+DATE_ORDERS += ["%y %m %d", "%d %m %y", "%m %d %y", "%d %b %y"]
+
+
+class InputError(Exception):
+    """A refusal, which names the file and the cause."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    targets: pd.Series[float]
+    sleeve_of: dict[str, str]
+    absolute_band: float
+    relative_band: float
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise InputError(message)
+
+
+def refuse_any(offenders: Iterable[object], message: str) -> None:
+    for offender in offenders:
+        raise InputError(f"{message}: {offender!r:.80}")
+
+
+def read_text(path: Path, mebibytes: int) -> str:
+    require(path.is_file(), f"{path}: no such file")
+    require(path.stat().st_size <= mebibytes << 20, f"{path}: over the limit of {mebibytes} MiB")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+def find_header(path: Path, text: str, wanted: list[str]) -> tuple[str, list[str], str]:
+    """The separator, the column names, and the text below them."""
+    rows, missing = StringIO(text), wanted
+    for line in islice(rows, 100):
+        for separator in ",;\t":
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            names = ["_".join(cell.lower().split()).removesuffix("/last") for cell in cells]
+            missing = min(missing, [name for name in wanted if name not in names], key=len)
+            if not missing:
+                refuse_any((n for n in wanted if names.count(n) > 1), f"{path}: column given twice")
+                return separator, names, rows.read()
+    raise InputError(f"{path}: missing column {missing[0]!r}: no row names {' and '.join(wanted)}")
+
+
+def read_table(path: Path, keys: list[str], number: str) -> pd.DataFrame:
+    """A CSV's rows, with its `keys` columns as text and its `number` column as numbers."""
+    wanted, text = [*keys, number], read_text(path, 256)
+    require("\0" not in text, f"{path}: not UTF-8 text, for it holds NUL bytes")
+    try:
+        separator, header, body = find_header(path, text, wanted)
+        # One spare column takes a trailing separator, or shows a value with no header.
+        names = [name if name in wanted else str(i) for i, name in enumerate([*header, ""])]
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            table = pd.read_csv(
+                StringIO(body),
+                sep=separator,
+                names=names,
+                index_col=False,
+                # Only a comma file's plain numbers are sure to have a decimal point.
+                dtype=dict.fromkeys(keys if separator == "," else wanted, str),
+                na_values={name: NO_VALUE if name == number else [""] for name in names},
+                keep_default_na=False,
+                skipinitialspace=True,
+                low_memory=False,
+            )
+    except (csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        cause = "a row has more values than the header, or an open quote"
+        raise InputError(f"{path}: {cause} ({error})") from None
+    for spare in names[max(i for i, name in enumerate(header) if name) + 1 :]:
+        if table[spare].count():
+            refuse_any(table[spare].dropna(), f"{path}: a row has more values than the header")
+    if table[keys[0]].hasnans:
+        table = table.dropna(subset=wanted, how="all")
+    if table[number].dtype.kind not in "if":
+        table[number] = parse_numbers(f"{path}: {number}", table[number].astype(str), separator)
+    for extreme in table[number].min(), table[number].max():
+        require(not abs(extreme) > 1e15, f"{path}: {number} is infinite or past 1e15: {extreme}")
+    return table
+
+
+def only_reading(
+    where: str, text: pd.Series[str], readings: list[pd.Series[Any]]
+) -> pd.Series[Any]:
+    """The reading that fits a whole column, unless another fits too and differs."""
+    best = max(readings, key=lambda reading: reading.count())
+    refuse_any(text[best.isna()], f"{where} cannot be read")
+    for other in readings:
+        if not other.hasnans:
+            refuse_any(text[other != best], f"{where} is ambiguous, as it can be read two ways")
+    return best
+
+
+def parse_numbers(where: str, text: pd.Series[str], separator: str) -> pd.Series[float]:
+    text = text.dropna().str.strip()
+    text = text[~text.isin(NO_VALUE)]
+    spellings = [text.str.replace(r"^([-+]?)\$ *", r"\1", regex=True)]
+    if separator != ",":
+        spellings.append(spellings[0].str.translate(str.maketrans(",.", ".,")))
+    readings = []
+    for spelling in spellings:
+        grouped = spelling.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+        plain = spelling.mask(grouped, spelling.str.replace(",", ""))
+        readings.append(pd.to_numeric(plain, errors="coerce").astype(float))
+    return only_reading(where, text, readings)
+
+
+def parse_dates(where: str, text: pd.Series[str]) -> pd.DatetimeIndex:
+    dates = pd.to_datetime(pd.Index(text), format="%Y-%m-%d", errors="coerce", cache=False)
+    # pandas reads "today" under any format, and gives it a time.
+    if dates.is_normalized and not dates.hasnans:
+        return dates
+    text = text.fillna("")
+    parts = text.str.upper().str.replace(r"[T\s]\d\d?:\d\d.*", "", regex=True)
+    parts = parts.str.replace(r"[-/.,\s]+", " ", regex=True).str.strip()
+    parts = parts.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", regex=True)
+    readings = [pd.to_datetime(parts, format=order, errors="coerce") for order in DATE_ORDERS]
+    return pd.DatetimeIndex(only_reading(where, text, readings))
+
+
+def read_closes(ticker: str, folder: Path, files: list[Path]) -> pd.Series[float]:
+    require(files, f"{folder}: no price file for held ticker {ticker!r}")
+    require(len(files) == 1, f"{folder}: two price files for held ticker {ticker!r}")
+    path = files[0]
+    table = read_table(path, ["date"], "close")
+    closes = table["close"].set_axis(parse_dates(f"{path}: date", table["date"]))
+    if closes.index.is_unique:
+        return closes
+    days = closes.groupby(level=0)
+    clashes = days.first().index[days.nunique() > 1].astype(str)
+    refuse_any(clashes, f"{path}: two different closes for one date")
+    return days.first()
+
+
+def read_portfolio(path: Path, keys: list[str], number: str) -> pd.DataFrame:
+    table = read_table(path, keys, number)[[*keys, number]]
+    for key in keys:
+        table[key] = table[key].fillna("").str.strip()
+        names = table[key].drop_duplicates()
+        is_total = names.str.fullmatch(r"(.* )?(sub)?totals?( cash)?\W*", case=False)
+        refuse_any(names[is_total], f"{path}: a Total row would count twice; remove it")
+    for key in keys:
+        refuse_any(table[number][table[key] == ""], f"{path}: blank {key} beside the {number}")
+    refuse_any(table[keys[-1]][table[number].isna()], f"{path}: blank {number}")
+    return table.astype({number: float})
+
+
+class PolicyLoader(yaml.BaseLoader):
+    """Keeps ON, NULL and 0050 as text, folds the case of keys, and refuses one given twice."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        mapping: dict[Hashable, Any] = {}
+        for key_node, value_node in node.value:
+            key = self.construct_scalar(key_node).strip().lower()
+            if key in mapping:
+                raise yaml.YAMLError(f"key given twice: {key_node.value!r}")
+            mapping[key] = self.construct_object(value_node, deep)
+        return mapping
+
+
+def read_policy(path: Path) -> Policy:
+    try:
+        policy = yaml.load(read_text(path, 1), PolicyLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: not valid YAML: {error}") from None
+
+    def part(parent: object, key: str, kind: type) -> Any:
+        value = parent.get(key) if isinstance(parent, dict) else None
+        shape = "a mapping" if kind is dict else "a single value"
+        require(value and isinstance(value, kind), f"{path}: {key!r} is missing or not {shape}")
+        return value
+
+    def fraction(parent: object, key: str) -> float:
+        text = part(parent, key, str)
+        value = float(pd.to_numeric(text, errors="coerce"))
+        require(0 <= value <= 1, f"{path}: {key!r} is not a fraction from 0 to 1: {text!r}")
+        return value
+
+    written, sleeves = part(policy, "targets", dict), part(policy, "ticker_to_sleeve", dict)
+    targets = {sleeve: fraction(written, sleeve) for sleeve in written}
+    targets.setdefault("cash", 0.0)
+    total = math.fsum(targets.values())
+    require(abs(total - 1) <= 1e-6 + DUST, f"{path}: targets sum to {total:.9g}, not 1")
+    sleeve_of = {t.upper(): part(sleeves, t, str).strip().lower() for t in sleeves if sleeves[t]}
+    bands = fraction(policy, "absolute_band"), fraction(policy, "relative_band")
+    return Policy(pd.Series(targets), sleeve_of, *bands)
+
+
+def load(app: Path) -> tuple[pd.DataFrame, pd.Series[float], pd.DataFrame, Policy]:
+    holdings, accounts = app / "portfolio/holdings.csv", app / "portfolio/accounts.csv"
+    ips, prices = app / "policy/ips.yaml", app / "data/prices"
+    policy = read_policy(ips)
+    cash = read_portfolio(accounts, ["account_id"], "cash").set_index("account_id")["cash"]
+    refuse_any(cash.index[cash.index.duplicated()], f"{accounts}: account given twice")
+    lots = read_portfolio(holdings, ["account_id", "ticker"], "quantity")
+    unlisted = lots["account_id"][~lots["account_id"].isin(cash.index)]
+    refuse_any(unlisted, f"{holdings}: account is not listed in accounts.csv")
+
+    lots = lots.assign(ticker=lots["ticker"].str.upper(), gross=lots["quantity"].abs())
+    lots = lots.groupby(["account_id", "ticker"], as_index=False).sum()
+    lots = lots[lots["quantity"].abs() > DUST * (1 + lots["gross"])]
+    require(len(lots), f"{holdings}: nothing is held")
+    lots = lots.assign(sleeve=lots["ticker"].map(policy.sleeve_of))
+    refuse_any(lots["ticker"][lots["sleeve"].isna()], f"{ips}: held ticker has no sleeve")
+    untargeted = lots["sleeve"][~lots["sleeve"].isin(policy.targets.index)]
+    refuse_any(untargeted, f"{ips}: a held ticker's sleeve has no target")
+
+    files: dict[str, list[Path]] = {ticker: [] for ticker in lots["ticker"].unique()}
+    for path in prices.glob("*.[cC][sS][vV]"):
+        files.get(path.stem.upper(), []).append(path)
+    closes = {ticker: read_closes(ticker, prices, files[ticker]) for ticker in files}
+    return lots, cash, pd.concat(closes, axis="columns", sort=False), policy
+
+
+def solve(app: Path) -> None:
+    text = json.dumps(analyze(*load(app)), indent=2, allow_nan=False) + "\n"
+    (app / "output").mkdir(exist_ok=True)
+    # A rename is atomic, so nobody sees half a report.
+    with TemporaryDirectory(dir=app / "output") as scratch:
+        draft = Path(scratch, "drift.json")
+        draft.write_text(text)
+        draft.replace(app / "output/drift.json")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--app", type=Path, default=Path("/app"), help="default: /app")
+    try:
+        solve(parser.parse_args().app)
+    except (InputError, OSError) as error:
+        parser.exit(2, " ".join(str(error).split()) + "\n")
+
+
+if __name__ == "__main__":
+    main()
