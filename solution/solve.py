@@ -190,6 +190,7 @@ def read_closes(ticker: str, folder: Path, files: list[Path]) -> pd.Series[float
     require(len(files) == 1, f"{folder}: two price files for held ticker {ticker!r}")
     path = files[0]
     table = read_table(path, ["date"], "close")
+    require(table["close"].count(), f"{path}: no closes, so there is no common date")
     closes = table["close"].set_axis(parse_dates(f"{path}: date", table["date"]))
     if closes.index.is_unique:
         return closes

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from itertools import product
 from pathlib import Path
 
 from grading import TOLERANCE, Faults, is_breach, quotes_its_drift
@@ -90,18 +91,18 @@ def figure_causes(report: Report, household: Household, as_of: str) -> set[str]:
     """The first mix of mistakes that reproduces every figure, preferring no rounding."""
     accounts = report["account_weights"]
     targets = {sleeve: float(household.targets.get(sleeve, 0)) for sleeve in report["drift"]}
-    for places in (None, *reversed(PLACES)):
-        for causes, by_account, weights in suspects(household, as_of):
-            drift = {sleeve: weights.get(sleeve, 0.0) - targets[sleeve] for sleeve in targets}
-            if (
-                agrees(report["household_weights"], weights, places)
-                and agrees(report["drift"], drift, places)
-                and all(
-                    agrees(accounts.get(account, {}), by_account.get(account, {}), places)
-                    for account in {*accounts, *by_account}
-                )
-            ):
-                return causes | {"rounding"} if places else causes
+    mixes = product((None, *reversed(PLACES)), suspects(household, as_of))
+    for places, (causes, by_account, weights) in mixes:
+        drift = {sleeve: weights.get(sleeve, 0.0) - targets[sleeve] for sleeve in targets}
+        if (
+            agrees(report["household_weights"], weights, places)
+            and agrees(report["drift"], drift, places)
+            and all(
+                agrees(accounts.get(account, {}), by_account.get(account, {}), places)
+                for account in {*accounts, *by_account}
+            )
+        ):
+            return causes | {"rounding"} if places else causes
     return set()
 
 
