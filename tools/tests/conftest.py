@@ -1,0 +1,29 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from pf_drift import TASK, TASK_FOLDERS
+
+from example import FILES, write
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def app(tmp_path):
+    """The worked example's inputs, with an empty output folder."""
+    (tmp_path / "my app/output").mkdir(parents=True)
+    return write(tmp_path / "my app", FILES)
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """A copy of the task and its tools, for a test to break."""
+    root = tmp_path / "my clone"
+    for folder in (*TASK_FOLDERS, "tools/pf_drift"):
+        shutil.copytree(TASK / folder, root / folder)
+    for name in "task.toml", "instruction.md", "README.md", "pyproject.toml":
+        shutil.copy(TASK / name, root)
+    return root

@@ -1,0 +1,73 @@
+"""`pf-drift check` proves the task, and goes red when the task is broken."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from pf_drift.blind import TRAPS
+from pf_drift.cli import main, parse_seeds
+
+
+def test_the_proof_holds_on_100_seeds(capsys):
+    assert main(["check", "--seeds", "1-100", "--json"]) == 0
+    output = capsys.readouterr()
+    proof = json.loads(output.out)
+    held = {name: row["held"] for name, row in proof["solutions"].items()}
+    everywhere = dict.fromkeys(["inputs", "oracle", "no_output", *TRAPS], 100)
+    assert held == everywhere | {"solve.sh + test.sh": 5}
+    assert (proof["ok"], proof["failures"], len(TRAPS)) == (True, [], 14)
+    assert "checked 100 of 100 seeds" in output.err
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "failure"),
+    [
+        ("solution/solve.py", "common.iloc[-1]", "common.iloc[0]", "oracle: scored"),
+        ("solution/solve.py", '"cash"] += cash', '"kash"] += cash', "oracle: KeyError"),
+        ("solution/solve.sh", "exec python3", "true", "solve.sh + test.sh: scored"),
+        ("tests/test.sh", "-m pytest", "-m nothing", "solve.sh + test.sh: tests/test.sh exited 1"),
+        ("tests/grading.py", "float(not found)", "1.0", "no_output: scored"),
+        ("tests/grading.py", "float(not found)", "1.0", "rounded: did not lose"),
+        ("tests/grading.py", "10**8", "10**6", "rounded: did not lose"),
+        ("tests/causes.py", '"zero_target"', '"cash"', "zero_target_skipped: got the causes"),
+        ("environment/generate.py", "))] = 1", "))] = 0", "inputs: not true: exactly one held"),
+        ("environment/generate.py", "))] = 1", "))] = 0", "newest_date: did not lose"),
+        (
+            "environment/generate.py",
+            "randint(3, 20)",
+            "randint(0, 0)",
+            "inputs: not true: an unheld",
+        ),
+    ],
+)
+def test_the_proof_fails_and_names_the_seed_and_solution(clone, name, old, new, failure):
+    source = (clone / name).read_text()
+    assert source.count(old) == 1
+    (clone / name).write_text(source.replace(old, new))
+    command = [sys.executable, "-m", "pf_drift", "check", "--seeds", "7"]
+    run = subprocess.run(command, cwd=clone / "tools", capture_output=True, text=True)
+    assert run.returncode == 1
+    assert f"FAILED seed 7, {failure}" in run.stderr
+    assert run.stdout.endswith("FAILED: 0/1 seeds hold\n")
+
+
+def test_seeds_take_ranges_and_lists():
+    assert parse_seeds("1-3, 42,0,2") == [1, 2, 3, 42, 0]
+
+
+@pytest.mark.parametrize(
+    ("seeds", "cause"),
+    [
+        ("5-1", "runs backwards"),
+        ("", "is not a seed"),
+        ("1..5", "is not a seed"),
+        ("-1", "is not a seed"),
+        ("0-999999999999999999", "limit of 100,000 seeds"),
+    ],
+)
+def test_bad_seeds_are_refused(seeds, cause, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["check", f"--seeds={seeds}"])
+    assert cause in capsys.readouterr().err

@@ -1,0 +1,113 @@
+"""The generator's command, and the promises that `pf-drift check` holds its seeds to."""
+
+import hashlib
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import replace
+from datetime import date
+from fractions import Fraction
+
+import pytest
+
+from pf_drift import TASK
+from pf_drift.promises import band_promises, broken_promises
+
+from example import ACCOUNTS, HOLDINGS, IPS, write
+from generate import generate, write_inputs
+from household import read_household
+from reference import work_out
+
+
+def run_generator(seed, app):
+    # -S leaves only the standard library on the path.
+    command = [sys.executable, "-S", TASK / "environment/generate.py", "--seed", seed, "--out", app]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_seeds_keep_their_bytes():
+    """Exported tasks and published scores rest on what each seed means."""
+    files = json.dumps([generate(seed) for seed in (0, 1, 2, 42, 10**30)], sort_keys=True)
+    assert hashlib.sha256(files.encode()).hexdigest() == (
+        "f0cf612b50e8986b0b92dc65cac2ad3c9953015df1ebd3e810b89c48948072ee"
+    )
+
+
+def test_a_new_seed_replaces_the_last_and_leaves_other_files(tmp_path):
+    write_inputs(1, write(tmp_path, {"data/prices/MINE.csv": "mine"}))
+    assert run_generator("0", tmp_path).returncode == 0
+    found = {
+        path.relative_to(tmp_path).as_posix(): path.read_text() for path in tmp_path.rglob("*.*")
+    }
+    assert found == generate(0) | {"data/prices/MINE.csv": "mine"}
+
+
+def test_a_negative_seed_is_refused(tmp_path):
+    run = run_generator("-1", tmp_path)
+    assert (run.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "--seed must be 0 or more" in run.stderr
+
+
+def test_some_seeds_put_a_weekend_after_as_of(tmp_path):
+    gaps = Counter()
+    for seed in range(30):
+        write_inputs(seed, tmp_path)
+        household = read_household(tmp_path)
+        newest = date.fromisoformat(max(map(max, household.closes.values())))
+        gaps[(newest - date.fromisoformat(work_out(household).as_of)).days] += 1
+    assert gaps.keys() == {1, 3}
+
+
+@pytest.mark.parametrize(
+    ("files", "pattern", "replacement", "promise"),
+    [
+        (ACCOUNTS, r"\Z", "X,hsa,1\nY,hsa,1\nZ,hsa,1\n", "3 to 5 accounts"),
+        (ACCOUNTS, r"\Z", "X,hsa,1\n", "one account holds only cash"),
+        (ACCOUNTS, r"\Z", "X,casino,1\n", "usual account types"),
+        (ACCOUNTS, r"[\d.]+\n", "1\n", "cash is at least 1%"),
+        (
+            HOLDINGS,
+            r"(?m)^([^,\n]+,\w+,)(.*\n)(\1.*\n)+",
+            r"\1\2",
+            "a ticker comes in several lots",
+        ),
+        (HOLDINGS, r"(?m)^.*,[A-R]\w*,.*\n", "", "12 to 25 tickers"),
+        (IPS, "0.05", "0.04", "bands of 0.05 and 0.25"),
+        (IPS, "targets:", "targets:\n  a: 0\n  b: 0\n  c: 0\n  d: 0\n  e: 0", "8 to 12 sleeves"),
+        (IPS, r"(cash: [\d.]+)", r"\g<1>5", "whole-percent targets"),
+        (IPS, r"cash: [\d.]+", "cash: 0.5", "targets sum to 1"),
+        (IPS, "sleeve:", "sleeve:\n  NEW: cash", "each mapped ticker has prices"),
+        ("data/*/*", r"\d+-\d+-15,.*\n", "", "prices on every weekday, oldest first"),
+        ("data/*/*", r"(volume\n)(.*\n){100}", r"\1", "about a year of prices"),
+        ("data/*/*", r"(,\d+\n)", r"5\1", "closes in cents"),
+    ],
+)
+def test_a_broken_promise_is_seen_in_the_files(tmp_path, files, pattern, replacement, promise):
+    write_inputs(1, tmp_path)
+    for path in tmp_path.glob(files):
+        path.write_text(re.sub(pattern, replacement, path.read_text()))
+    household = read_household(tmp_path)
+    assert promise in broken_promises(tmp_path, household, work_out(household))
+
+
+def test_each_band_promise_can_break(app):
+    """The worked example keeps only some, and other bands break those."""
+    household = read_household(app)
+
+    def kept(household):
+        promises = band_promises(household, work_out(household))
+        return {promise for promise in promises if promises[promise]}
+
+    assert kept(household) == {
+        "a sleeve breaks both rules",
+        "a sleeve breaks neither rule",
+        "breaches have both signs",
+        "a relative rule turns on dividing by the target",
+        "no drift within 1e-4 of a band's edge",
+    }
+    loose = replace(household, absolute_band=Fraction(7, 36), relative_band=Fraction(9))
+    assert kept(loose) == {"a sleeve breaks neither rule"}
+    tight = replace(household, absolute_band=Fraction(0), relative_band=Fraction(0))
+    assert "a sleeve breaks neither rule" not in kept(tight)

@@ -1,0 +1,42 @@
+"""A wheel carries the whole task."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+JOB = Path(__file__).with_name("job")
+
+
+@pytest.fixture
+def pf_drift(clone, tmp_path):
+    """The command from a wheel whose source is gone, run with its environment not activated."""
+    venv, pip = tmp_path / "venv", [sys.executable, "-m", "pip", "--quiet"]
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd=clone, check=True
+    )
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    [wheel] = clone.glob("dist/*.whl")
+    install = ["--python", venv / "bin/python", "install", "--no-deps", "--no-index", wheel]
+    subprocess.run([*pip, *install], check=True)
+    shutil.rmtree(clone)
+    # Borrow this environment's pandas and pytest, so that the test downloads nothing.
+    [packages] = venv.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+
+    def run(*args):
+        command, env = [venv / "bin/pf-drift", *args], {"PATH": "/usr/bin:/bin"}
+        return subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
+
+    return run
+
+
+def test_the_installed_command_checks_exports_and_reports(pf_drift, tmp_path):
+    assert "seed 3: solve.sh + test.sh gives 1.0" in pf_drift("check", "--seeds", "3")
+    pf_drift("export", "--seeds", "3", "dataset")
+    assert (tmp_path / "dataset/pf-drift-3/tests/pytest.ini").is_file()
+    assert not list((tmp_path / "dataset").rglob("__pycache__"))
+    assert "causes: band_rule 1" in pf_drift("report", JOB)
