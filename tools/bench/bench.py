@@ -1,0 +1,93 @@
+"""Measure each piece of work beside its yardstick, in one run. For Linux and macOS."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from pf_drift import TASK
+from pf_drift.table import align
+
+from generate import write_inputs
+from large import write_large
+
+CHECKED_SEEDS = 200
+Command = Sequence[str | Path]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def run(command: Command) -> Cost:
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * unit / 1e6)
+
+
+def race(rounds: int, *commands: Command) -> list[Cost]:
+    """Median time and peak memory. The commands take turns, so that noise falls on all alike."""
+    print(f"timing {Path(commands[0][1]).name} and others, {rounds} rounds", file=sys.stderr)
+    laps = [[run(command) for command in commands] for _ in range(rounds)]
+    return [
+        Cost(median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+        for costs in zip(*laps, strict=True)
+    ]
+
+
+def row(work: str, cost: float, against: float, limit: float, unit: str = "s") -> list[str]:
+    ratio = cost / against
+    figures = [f"{cost:.3f} {unit}", f"{against:.3f} {unit}", f"{ratio:.3f}x", f"{limit}x"]
+    return [work, *figures, "ok" if ratio <= limit else "OVER"]
+
+
+def measure(scratch: Path) -> list[list[str]]:
+    seed, large, huge = scratch / "seed", scratch / "large", scratch / "huge"
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    os.environ.update(APP_DIR=str(seed), VERIFIER_LOG_DIR=str(scratch / "logs"))
+    # The image has no other plugins, so the yardstick must not pay for this environment's.
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    write_inputs(1, seed)
+    empty = scratch / "empty/test_empty.py"
+    empty.parent.mkdir()
+    empty.write_text("def test_empty(): pass\n")
+    solve_sh, imports, test_sh, pytest = race(
+        31,
+        ["bash", TASK / "solution/solve.sh"],
+        ["python3", "-c", "import pandas, yaml"],
+        ["bash", TASK / "tests/test.sh"],
+        ["python3", "-m", "pytest", empty],
+    )
+    [check] = race(3, ["pf-drift", "check", "--seeds", f"1-{CHECKED_SEEDS}"])
+    write_large(large, tickers=500, lots=100_000)
+    write_large(huge, tickers=5_000, lots=1_000_000)
+    oracle, plain, tenfold = race(
+        3,
+        ["python3", TASK / "solution/solve.py", "--app", large],
+        ["python3", Path(__file__).with_name("plain.py"), large],
+        ["python3", TASK / "solution/solve.py", "--app", huge],
+    )
+    both = solve_sh.seconds + test_sh.seconds
+    return [
+        row("test.sh / pytest on an empty test", test_sh.seconds, pytest.seconds, 1.25),
+        row("solve.sh / importing pandas and yaml", solve_sh.seconds, imports.seconds, 1.3),
+        row("solve.py, 500 tickers / plain pandas", oracle.seconds, plain.seconds, 1.5),
+        row("its peak memory / the limit", oracle.megabytes, 300, 1, "MB"),
+        row("solve.py, 5,000 tickers / 500", tenfold.seconds, oracle.seconds, 10),
+        row("check per seed / solve.sh + test.sh", check.seconds / CHECKED_SEEDS, both, 0.1),
+    ]
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory(prefix="pf-drift-") as folder:
+        print(align([["work", "took", "against", "ratio", "at most", ""], *measure(Path(folder))]))

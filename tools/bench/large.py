@@ -1,0 +1,31 @@
+"""A household far larger than any seed's."""
+
+from datetime import date, timedelta
+from pathlib import Path
+from random import Random
+
+from generate import policy_text, price_table, table
+
+DAYS = 2_520
+ACCOUNTS = [f"ACC-{number}" for number in range(20)]
+TARGETS = {f"sleeve_{number}": 900 for number in range(10)} | {"cash": 1_000}
+
+
+def write_large(app: Path, tickers: int, lots: int) -> None:
+    rng = Random(0)
+    calendar = (date(2015, 1, 1) + timedelta(offset) for offset in range(2 * DAYS))
+    days = [day.isoformat() for day in calendar if day.weekday() < 5][:DAYS]
+    funds = {f"T{number}": f"sleeve_{number % 10}" for number in range(tickers)}
+    for folder in "data/prices", "portfolio", "policy", "output":
+        (app / folder).mkdir(parents=True)
+    for ticker in funds:
+        closes = rng.choices(range(5_000, 20_000), k=DAYS - (ticker == "T0"))
+        (app / f"data/prices/{ticker}.csv").write_text(price_table(rng, days, closes))
+    rows = (
+        f"{rng.choice(ACCOUNTS)},T{number % tickers},{rng.uniform(1, 500):.4f}"
+        for number in range(lots)
+    )
+    (app / "portfolio/holdings.csv").write_text(table("account_id,ticker,quantity", rows))
+    rows = (f"{account},taxable,{rng.uniform(1e4, 1e7):.2f}" for account in ACCOUNTS)
+    (app / "portfolio/accounts.csv").write_text(table("account_id,account_type,cash", rows))
+    (app / "policy/ips.yaml").write_text(policy_text(TARGETS, funds))
