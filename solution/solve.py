@@ -6,40 +6,38 @@ import argparse
 import csv
 import json
 import math
+import re
 import warnings
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
 from io import StringIO
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 import yaml
 
+Numbers: TypeAlias = "pd.Series[float]"
+Column: TypeAlias = "pd.Series[Any]"
+Report = dict[str, Any]
+
 DUST = 1e-12  # floating-point noise: a drift this near a band is on it
 
 
-def analyze(
-    lots: pd.DataFrame, cash: pd.Series[float], closes: pd.DataFrame, policy: Policy
-) -> dict[str, Any]:
+def analyze(lots: pd.DataFrame, cash: Numbers, closes: pd.DataFrame, policy: Policy) -> Report:
     common = closes.dropna().sort_index()
     require(len(common), "data/prices: no common date has a close for every held ticker")
     as_of, prices = f"{common.index[-1]:%Y-%m-%d}", common.iloc[-1]
-    for ticker, close in prices.items():
-        require(
-            close > 0, f"data/prices/{ticker}.csv: the close on {as_of} is {close}, not above 0"
-        )
+    lowest, close = prices.idxmin(), prices.min()
+    require(close > 0, f"data/prices/{lowest}.csv: the close on {as_of} is {close}, not above 0")
 
     lots = lots.assign(value=lots["quantity"] * lots["ticker"].map(prices))
     values = lots.pivot_table("value", index="account_id", columns="sleeve", aggfunc="sum")
     values = values.reindex(index=cash.index, columns=policy.targets.index).fillna(0.0)
     values["cash"] += cash
-    total, gross = values.sum().sum(), values.abs().sum().sum()
-    require(
-        total > DUST * gross, f"holdings.csv, accounts.csv: the total, {total:.2f}, is 0 or less"
-    )
+    total, noise = values.sum().sum(), DUST * values.abs().sum().sum()
+    require(total > noise, f"holdings.csv, accounts.csv: the total, {total:.2f}, is 0 or less")
 
     weights = values / total
     drift = weights.sum() - policy.targets
@@ -69,9 +67,8 @@ class InputError(Exception):
     """A refusal, which names the file and the cause."""
 
 
-@dataclass(frozen=True)
-class Policy:
-    targets: pd.Series[float]
+class Policy(NamedTuple):
+    targets: Numbers
     sleeve_of: dict[str, str]
     absolute_band: float
     relative_band: float
@@ -97,17 +94,19 @@ def read_text(path: Path, mebibytes: int) -> str:
 
 
 def find_header(path: Path, text: str, wanted: list[str]) -> tuple[str, list[str], str]:
-    """The separator, the column names, and the text below them."""
+    """The separator, the column names, and the text below them less separator-only rows."""
     rows, missing = StringIO(text), wanted
-    for line in islice(rows, 100):
+    for count, line in enumerate(islice(rows, 100), 1):
         for separator in ",;\t":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             names = ["_".join(cell.lower().split()).removesuffix("/last") for cell in cells]
             missing = min(missing, [name for name in wanted if name not in names], key=len)
             if not missing:
                 refuse_any((n for n in wanted if names.count(n) > 1), f"{path}: column given twice")
-                return separator, names, rows.read()
-    raise InputError(f"{path}: missing column {missing[0]!r}: no row names {' and '.join(wanted)}")
+                # Rows are blanked, not cut, so that pandas' errors give the file's line numbers.
+                body = "\n" * count + rows.read()
+                return separator, names, re.sub(r"(?m)\n[,;\t ]+$", "\n", body)
+    raise InputError(f"{path}: missing column {missing[0]!r}: no row names {', '.join(wanted)}")
 
 
 def read_table(path: Path, keys: list[str], number: str) -> pd.DataFrame:
@@ -146,9 +145,7 @@ def read_table(path: Path, keys: list[str], number: str) -> pd.DataFrame:
     return table
 
 
-def only_reading(
-    where: str, text: pd.Series[str], readings: list[pd.Series[Any]]
-) -> pd.Series[Any]:
+def only_reading(where: str, text: Column, readings: list[Column]) -> Column:
     """The reading that fits a whole column, unless another fits too and differs."""
     best = max(readings, key=lambda reading: reading.count())
     refuse_any(text[best.isna()], f"{where} cannot be read")
@@ -158,7 +155,7 @@ def only_reading(
     return best
 
 
-def parse_numbers(where: str, text: pd.Series[str], separator: str) -> pd.Series[float]:
+def parse_numbers(where: str, text: Column, separator: str) -> Numbers:
     text = text.dropna().str.strip()
     text = text[~text.isin(NO_VALUE)]
     spellings = [text.str.replace(r"^([-+]?)\$ *", r"\1", regex=True)]
@@ -172,7 +169,7 @@ def parse_numbers(where: str, text: pd.Series[str], separator: str) -> pd.Series
     return only_reading(where, text, readings)
 
 
-def parse_dates(where: str, text: pd.Series[str]) -> pd.DatetimeIndex:
+def parse_dates(where: str, text: Column) -> pd.DatetimeIndex:
     dates = pd.to_datetime(pd.Index(text), format="%Y-%m-%d", errors="coerce", cache=False)
     # pandas reads "today" under any format, and gives it a time.
     if dates.is_normalized and not dates.hasnans:
@@ -185,7 +182,7 @@ def parse_dates(where: str, text: pd.Series[str]) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(only_reading(where, text, readings))
 
 
-def read_closes(ticker: str, folder: Path, files: list[Path]) -> pd.Series[float]:
+def read_closes(ticker: str, folder: Path, files: list[Path]) -> Numbers:
     require(files, f"{folder}: no price file for held ticker {ticker!r}")
     require(len(files) == 1, f"{folder}: two price files for held ticker {ticker!r}")
     path = files[0]
@@ -201,16 +198,11 @@ def read_closes(ticker: str, folder: Path, files: list[Path]) -> pd.Series[float
 
 
 def read_portfolio(path: Path, keys: list[str], number: str) -> pd.DataFrame:
-    table = read_table(path, keys, number)[[*keys, number]]
-    for key in keys:
-        table[key] = table[key].fillna("").str.strip()
-        names = table[key].drop_duplicates()
-        is_total = names.str.fullmatch(r"(.* )?(sub)?totals?( cash)?\W*", case=False)
-        refuse_any(names[is_total], f"{path}: a Total row would count twice; remove it")
-    for key in keys:
-        refuse_any(table[number][table[key] == ""], f"{path}: blank {key} beside the {number}")
-    refuse_any(table[keys[-1]][table[number].isna()], f"{path}: blank {number}")
-    return table.astype({number: float})
+    table = read_table(path, keys, number)[[*keys, number]].astype({number: float})
+    table = table.assign(**{key: table[key].str.strip().replace("", None) for key in keys})
+    for name in table:
+        refuse_any(table[table[name].isna()].to_numpy().tolist(), f"{path}: blank {name} in a row")
+    return table
 
 
 class PolicyLoader(yaml.BaseLoader):
@@ -254,7 +246,7 @@ def read_policy(path: Path) -> Policy:
     return Policy(pd.Series(targets), sleeve_of, *bands)
 
 
-def load(app: Path) -> tuple[pd.DataFrame, pd.Series[float], pd.DataFrame, Policy]:
+def load(app: Path) -> tuple[pd.DataFrame, Numbers, pd.DataFrame, Policy]:
     holdings, accounts = app / "portfolio/holdings.csv", app / "portfolio/accounts.csv"
     ips, prices = app / "policy/ips.yaml", app / "data/prices"
     policy = read_policy(ips)
@@ -263,6 +255,9 @@ def load(app: Path) -> tuple[pd.DataFrame, pd.Series[float], pd.DataFrame, Polic
     lots = read_portfolio(holdings, ["account_id", "ticker"], "quantity")
     unlisted = lots["account_id"][~lots["account_id"].isin(cash.index)]
     refuse_any(unlisted, f"{holdings}: account is not listed in accounts.csv")
+    idle = cash.index[~cash.index.isin(lots["account_id"])]
+    totals = idle[idle.str.contains(r"(?i)\b(?:sub)?totals?\b")]
+    refuse_any(totals, f"{accounts}: a Total row would count twice; remove or rename it")
 
     lots = lots.assign(ticker=lots["ticker"].str.upper(), gross=lots["quantity"].abs())
     lots = lots.groupby(["account_id", "ticker"], as_index=False).sum()

@@ -126,6 +126,11 @@ def test_accounts_00123_and_123_are_different(app):
     assert_same_report(oracle_report(app), ANSWER | {"account_weights": weights})
 
 
+def test_an_account_with_holdings_is_no_total_row(app):
+    write(app, swap(HOLDINGS, "A,", "Total Return,") | swap(ACCOUNTS, "A,", "Total Return,"))
+    assert list(oracle_report(app)["account_weights"]) == ["Total Return", "B"]
+
+
 @pytest.mark.parametrize("ticker", ["NA", "ON", "NULL", "BRK.B", "0050", "1E3", "TRUE"])
 def test_tickers_stay_text(app, ticker):
     write(app, swap(HOLDINGS, "BND", ticker) | swap(IPS, "BND", ticker))

@@ -42,7 +42,8 @@ SHAPES = {
     "tabs": lambda text: text.replace(",", "\t"),
     "title rows": lambda text: 'sep=,\n"Positions, as of March; 5\nDate,13 March\n\n' + text,
     "blank rows": lambda text: text.replace("\n", "\n\n  \n"),
-    "separator-only rows": lambda text: ",,\n" + text.replace("\n", "\n, ,\n"),
+    "separator-only rows": lambda text: ",,\n" + text.replace("\n", "\n, ,,,,,,,,\n"),
+    "quoted blank rows": lambda text: text + '"","",""\n',
     "trailing separator": by_line(lambda line: line + ","),
     "trailing separator in the header": by_part(header=lambda line: line + ","),
     "trailing separator below the header": by_part(body=by_line(lambda line: line + ",")),
@@ -126,11 +127,12 @@ REFUSED = [
     ({ACCOUNTS: ""}, "accounts.csv: missing column 'account_id'"),
     (swap(HOLDINGS, "quantity", "shares"), "holdings.csv: missing column 'quantity'"),
     (swap(BND, "close", "adj close"), "BND.csv: missing column 'close'"),
-    ({BND: "Price,Close\nTicker,BND\nDate,\n2025-03-13,50\n"}, "no row names date and close"),
+    ({BND: "Price,Close\nTicker,BND\nDate,\n2025-03-13,50\n"}, "no row names date, close"),
     (swap(BND, "open", "Close"), "BND.csv: column given twice: 'close'"),
     (swap(HOLDINGS, "70", "1,070"), "holdings.csv: a row has more values than the header"),
     (swap(HOLDINGS, "70", "70,,5"), "holdings.csv: a row has more values than the header"),
     (swap(HOLDINGS, "10", "1,000,010"), "holdings.csv: a row has more values than the header"),
+    ({HOLDINGS: "Title\n" + FILES[HOLDINGS] + "A,BND,1,2,3\n"}, "in line 5"),
     ({ACCOUNTS: "account_id,cash,\nA,1,500\n"}, "accounts.csv: a row has more values"),
     (swap(HOLDINGS, "BND", '"BND'), "an open quote"),
     ({ACCOUNTS: FILES[ACCOUNTS].encode("utf-16")}, "accounts.csv: not UTF-8"),
@@ -151,8 +153,8 @@ REFUSED = [
     (cash_file(";", "70,125", "1000"), "two ways: '70,125'"),
     (cash_file("\t", "500", "1.000"), "two ways: '1.000'"),
     (cash_file(";", "500,5", "1000.5"), "accounts.csv: cash cannot be read: '500,5'"),
-    (swap(HOLDINGS, "70", ""), "holdings.csv: blank quantity: 'VTI'"),
-    (swap(ACCOUNTS, "500", " "), "accounts.csv: blank cash: 'A'"),
+    (swap(HOLDINGS, "70", ""), "holdings.csv: blank quantity in a row: ['A', 'VTI'"),
+    (swap(ACCOUNTS, "500", " "), "accounts.csv: blank cash in a row: ['A'"),
     (swap(ACCOUNTS, "B,", ","), "accounts.csv: blank account_id"),
     (swap(HOLDINGS, "70", "-inf"), "holdings.csv: quantity is infinite"),
     (swap(BND, ",50,", ",1e999,"), "BND.csv: close is infinite"),
@@ -165,7 +167,8 @@ REFUSED = [
     (swap(HOLDINGS, "A,BND", "C,BND"), "holdings.csv: account is not listed in accounts.csv: 'C'"),
     ({ACCOUNTS: FILES[ACCOUNTS] + "Total,,1500\n"}, "accounts.csv: a Total row"),
     ({ACCOUNTS: FILES[ACCOUNTS] + "GRAND TOTAL:,,1500\n"}, "accounts.csv: a Total row"),
-    ({HOLDINGS: FILES[HOLDINGS] + "Total,,80\n"}, "holdings.csv: a Total row"),
+    ({HOLDINGS: FILES[HOLDINGS] + "Total,,80\n"}, "holdings.csv: blank ticker in a row: ['Total'"),
+    ({ACCOUNTS: FILES[ACCOUNTS] + "Total (USD),,1500\n"}, "accounts.csv: a Total row"),
     (swap(ACCOUNTS, "B,", "A,"), "accounts.csv: account given twice: 'A'"),
     (swap(IPS, "  BND:", "  vti: bonds\n  BND:"), "key given twice: 'vti'"),
     ({IPS: FILES[IPS] + "absolute_band: 0.1\n"}, "key given twice: 'absolute_band'"),
@@ -200,6 +203,11 @@ def refusal(app, monkeypatch, capsys):
 @pytest.mark.parametrize(("files", "cause"), REFUSED, ids=[cause for _, cause in REFUSED])
 def test_refused(app, files, cause, monkeypatch, capsys):
     assert cause in refusal(write(app, files), monkeypatch, capsys)
+
+
+def test_two_price_files_for_one_ticker_are_refused(app):
+    with pytest.raises(solve.InputError, match="two price files for held ticker 'VTI'"):
+        solve.read_closes("VTI", app, [app / VTI, app / VTI.lower()])
 
 
 @pytest.mark.parametrize(("name", "mebibytes"), [(VTI, 256), (IPS, 1)])
