@@ -31,14 +31,20 @@ def read_rows(path: Path, header: str) -> list[list[str]]:
     return list(csv.reader(lines))
 
 
+def read_portfolio(app: Path) -> tuple[list[list[str]], list[list[str]]]:
+    return (
+        read_rows(app / "portfolio/holdings.csv", "account_id,ticker,quantity"),
+        read_rows(app / "portfolio/accounts.csv", "account_id,account_type,cash"),
+    )
+
+
 def read_closes(path: Path) -> dict[str, str]:
     rows = read_rows(path, "date,open,high,low,close,volume")
     return {day: close for day, _, _, _, close, _ in rows}
 
 
 def read_household(app: Path) -> Household:
-    lots = read_rows(app / "portfolio/holdings.csv", "account_id,ticker,quantity")
-    accounts = read_rows(app / "portfolio/accounts.csv", "account_id,account_type,cash")
+    lots, accounts = read_portfolio(app)
     # The base loader leaves 0.05 as text, so it becomes exactly 1/20.
     policy = yaml.load((app / "policy/ips.yaml").read_bytes(), yaml.CBaseLoader)
     positions: dict[tuple[str, str], Fraction] = defaultdict(Fraction)

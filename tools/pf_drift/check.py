@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from operator import attrgetter
 from statistics import fmean
 from typing import Any
 
@@ -12,6 +13,12 @@ from pf_drift.table import align
 
 SHELL_SEEDS = 5
 PROGRESS_EVERY = 100
+# What an agent might guess, and on how many seeds one guess may be right.
+GUESSES = (
+    ("breach_set", attrgetter("breaches"), 0.02),
+    ("lagging_ticker", attrgetter("lagging"), 0.15),
+)
+GUESSING_SEEDS = 1_000  # on fewer, chance alone can exceed those limits
 
 
 def check_seeds(seeds: list[int]) -> list[SeedResult]:
@@ -43,22 +50,27 @@ def solution_row(solution: str, results: list[SeedResult]) -> dict[str, Any]:
     }
 
 
-def prove(seeds: list[int]) -> dict[str, Any]:
-    results = check_seeds(seeds)
+def sum_up(results: list[SeedResult]) -> dict[str, Any]:
     failures = [
         {"seed": result.seed, "solution": solution, "problem": problem}
         for result in results
         for solution, problem in result.problems.items()
     ]
-    breach_sets = Counter(result.breaches for result in results)
-    lags = Counter(ticker for result in results for ticker in result.lagging)
+    shares = {}
+    for name, guess_of, limit in GUESSES:
+        guesses = [guess_of(result) for result in results]
+        [(commonest, count)] = Counter(guesses).most_common(1)
+        share = shares[f"commonest_{name}_share"] = count / len(results)
+        if len(results) >= GUESSING_SEEDS and share > limit:
+            problem = f"{share:.2%} of seeds have its {name}, over the limit of {limit:.0%}"
+            seed = results[guesses.index(commonest)].seed
+            failures.append({"seed": seed, "solution": "guessing", "problem": problem})
     return {
         "ok": not failures,
-        "seeds": len(seeds),
+        "seeds": len(results),
         "shell": [{"seed": r.seed, "reward": r.rewards.get(SHELL)} for r in results[:SHELL_SEEDS]],
         "solutions": {name: solution_row(name, results) for name in ("inputs", *MUST_GET, *TRAPS)},
-        "commonest_breach_set_share": max(breach_sets.values()) / len(seeds),
-        "commonest_lagging_ticker_share": max(lags.values(), default=0) / len(seeds),
+        **shares,
         "failures": failures,
     }
 

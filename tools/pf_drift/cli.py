@@ -33,7 +33,7 @@ def parse_seeds(text: str) -> list[int]:
 def run_check(args: argparse.Namespace) -> int:
     from pf_drift import check  # late, because only this command needs pandas
 
-    proof = check.prove(args.seeds)
+    proof = check.sum_up(check.check_seeds(args.seeds))
     print(json.dumps(proof, indent=2) if args.json else check.render(proof))
     for failure in proof["failures"][:20]:
         print("FAILED seed {seed}, {solution}: {problem}".format_map(failure), file=sys.stderr)

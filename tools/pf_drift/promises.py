@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
-from household import Household, read_rows
+from household import Household, read_portfolio
 from reference import Answer
 
 USUAL_ACCOUNTS = {"taxable", "joint", "traditional_ira", "roth_ira", "401k", "hsa"}
@@ -31,8 +31,7 @@ def lagging_tickers(household: Household) -> list[str]:
 
 
 def portfolio_promises(app: Path, household: Household, answer: Answer) -> Promises:
-    lots = read_rows(app / "portfolio/holdings.csv", "account_id,ticker,quantity")
-    accounts = read_rows(app / "portfolio/accounts.csv", "account_id,account_type,cash")
+    lots, accounts = read_portfolio(app)
     lot_counts = Counter((account, ticker) for account, ticker, _ in lots)
     idle = household.cash.keys() - {account for account, _ in lot_counts}
     return {

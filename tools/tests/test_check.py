@@ -7,7 +7,9 @@ import sys
 import pytest
 
 from pf_drift.blind import TRAPS
+from pf_drift.check import sum_up
 from pf_drift.cli import main, parse_seeds
+from pf_drift.seed import SeedResult
 
 
 def test_the_proof_holds_on_100_seeds(capsys):
@@ -51,6 +53,17 @@ def test_the_proof_fails_and_names_the_seed_and_solution(clone, name, old, new, 
     assert run.returncode == 1
     assert f"FAILED seed 7, {failure}" in run.stderr
     assert run.stdout.endswith("FAILED: 0/1 seeds hold\n")
+
+
+@pytest.mark.parametrize(
+    ("same_set", "same_lag", "ok"), [(20, 150, True), (21, 150, False), (20, 151, False)]
+)
+def test_the_proof_fails_where_guessing_pays(same_set, same_lag, ok):
+    results = [
+        SeedResult(seed, breaches=frozenset({max(seed, same_set)}), lagging=(max(seed, same_lag),))
+        for seed in range(1, 1001)
+    ]
+    assert sum_up(results)["ok"] is ok
 
 
 def test_seeds_take_ranges_and_lists():
