@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from itertools import product
 from pathlib import Path
 
 from grading import TOLERANCE, Faults, is_breach, quotes_its_drift
@@ -33,16 +32,12 @@ def has_weights_shape(report: Report) -> bool:
     )
 
 
-def valuations(household: Household, as_of: str) -> Iterator[tuple[set[str], Table]]:
-    """Market values on the right date, then on the dates that a mistake gives."""
-    over_all_files = last_common_date(household, household.closes)
-    for causes, dates in (
-        (set(), dict.fromkeys(household.held, as_of)),
-        ({"lagging_ticker"}, {ticker: max(household.closes[ticker]) for ticker in household.held}),
-        ({"unheld_ticker"}, dict.fromkeys(household.held, over_all_files)),
-    ):
-        values = market_values(household, dates)
-        yield causes, {a: {s: float(v) for s, v in row.items()} for a, row in values.items()}
+def price_dates(household: Household, as_of: str) -> Iterator[tuple[set[str], dict[str, str]]]:
+    """Each held ticker's date: the right one, then those that a mistake gives."""
+    held, closes = household.held, household.closes
+    yield set(), dict.fromkeys(held, as_of)
+    yield {"lagging_ticker"}, {ticker: max(closes[ticker]) for ticker in held}
+    yield {"unheld_ticker"}, dict.fromkeys(held, last_common_date(household, closes))
 
 
 def total_of(values: Table) -> float:
@@ -68,7 +63,9 @@ def suspects(
     household: Household, as_of: str
 ) -> Iterator[tuple[set[str], Table, dict[str, float]]]:
     """The account and household weights that each mix of mistakes gives."""
-    for date_causes, valued in valuations(household, as_of):
+    for date_causes, dates in price_dates(household, as_of):
+        exact = market_values(household, dates)
+        valued = {a: {sleeve: float(row[sleeve]) for sleeve in row} for a, row in exact.items()}
         for cash_causes, values, total in cash_treatments(valued):
             causes = date_causes | cash_causes
             sums = {s: sum(row[s] for row in values.values()) for s in household.targets}
@@ -88,21 +85,16 @@ def agrees(given: Mapping[str, float], figures: Mapping[str, float], places: int
 
 
 def figure_causes(report: Report, household: Household, as_of: str) -> set[str]:
-    """The first mix of mistakes that reproduces every figure, preferring no rounding."""
+    """The first mix of mistakes that reproduces every figure."""
     accounts = report["account_weights"]
     targets = {sleeve: float(household.targets.get(sleeve, 0)) for sleeve in report["drift"]}
-    mixes = product((None, *reversed(PLACES)), suspects(household, as_of))
-    for places, (causes, by_account, weights) in mixes:
+    for causes, by_account, weights in suspects(household, as_of):
         drift = {sleeve: weights.get(sleeve, 0.0) - targets[sleeve] for sleeve in targets}
-        if (
-            agrees(report["household_weights"], weights, places)
-            and agrees(report["drift"], drift, places)
-            and all(
-                agrees(accounts.get(account, {}), by_account.get(account, {}), places)
-                for account in {*accounts, *by_account}
-            )
-        ):
-            return causes | {"rounding"} if places else causes
+        pairs = [(report["household_weights"], weights), (report["drift"], drift)]
+        pairs += [(accounts.get(a, {}), by_account.get(a, {})) for a in {*accounts, *by_account}]
+        for places in (None, *PLACES):
+            if all(agrees(given, figures, places) for given, figures in pairs):
+                return causes | {"rounding"} if places else causes
     return set()
 
 
