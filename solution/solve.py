@@ -9,8 +9,7 @@ import math
 import re
 import warnings
 from collections.abc import Hashable, Iterable
-from io import StringIO
-from itertools import islice
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeAlias
@@ -95,8 +94,8 @@ def read_text(path: Path, mebibytes: int) -> str:
 
 def find_header(path: Path, text: str, wanted: list[str]) -> tuple[str, list[str], str]:
     """The separator, the column names, and the text below them less separator-only rows."""
-    rows, missing = StringIO(text), wanted
-    for count, line in enumerate(islice(rows, 100), 1):
+    lines, missing = text.split("\n", 100), wanted
+    for count, line in enumerate(lines[:100], 1):
         for separator in ",;\t":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             names = ["_".join(cell.lower().split()).removesuffix("/last") for cell in cells]
@@ -104,7 +103,7 @@ def find_header(path: Path, text: str, wanted: list[str]) -> tuple[str, list[str
             if not missing:
                 refuse_any((n for n in wanted if names.count(n) > 1), f"{path}: column given twice")
                 # Rows are blanked, not cut, so that pandas' errors give the file's line numbers.
-                body = "\n" * count + rows.read()
+                body = "\n".join([""] * count + lines[count:])
                 return separator, names, re.sub(r"(?m)\n[,;\t ]+$", "\n", body)
     raise InputError(f"{path}: missing column {missing[0]!r}: no row names {', '.join(wanted)}")
 
@@ -119,7 +118,7 @@ def read_table(path: Path, keys: list[str], number: str) -> pd.DataFrame:
         names = [name if name in wanted else str(i) for i, name in enumerate([*header, ""])]
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             table = pd.read_csv(
-                StringIO(body),
+                BytesIO(body.encode()),
                 sep=separator,
                 names=names,
                 index_col=False,
