@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import median
+from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -36,11 +36,11 @@ def run(command: Command) -> Cost:
 
 
 def race(rounds: int, *commands: Command) -> list[Cost]:
-    """Median time and peak memory. The commands take turns, so that noise falls on all alike."""
-    print(f"timing {Path(commands[0][1]).name} and others, {rounds} rounds", file=sys.stderr)
+    """Mean time and peak memory. The commands take turns, so that noise falls on all alike."""
+    print(f"timing {Path(commands[0][1]).name}, {rounds} rounds", file=sys.stderr)
     laps = [[run(command) for command in commands] for _ in range(rounds)]
     return [
-        Cost(median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+        Cost(fmean(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
         for costs in zip(*laps, strict=True)
     ]
 
@@ -71,19 +71,17 @@ def measure(scratch: Path) -> list[list[str]]:
     [check] = race(3, ["pf-drift", "check", "--seeds", f"1-{CHECKED_SEEDS}"])
     write_large(large, tickers=500, lots=100_000)
     write_large(huge, tickers=5_000, lots=1_000_000)
-    oracle, plain, tenfold = race(
-        3,
-        ["python3", TASK / "solution/solve.py", "--app", large],
-        ["python3", Path(__file__).with_name("plain.py"), large],
-        ["python3", TASK / "solution/solve.py", "--app", huge],
-    )
+    solve: Command = ["python3", TASK / "solution/solve.py", "--app"]
+    plain_py = Path(__file__).with_name("plain.py")
+    oracle, plain = race(15, [*solve, large], ["python3", plain_py, large])
+    onefold, tenfold = race(5, [*solve, large], [*solve, huge])
     both = solve_sh.seconds + test_sh.seconds
     return [
         row("test.sh / pytest on an empty test", test_sh.seconds, pytest.seconds, 1.25),
         row("solve.sh / importing pandas and yaml", solve_sh.seconds, imports.seconds, 1.3),
         row("solve.py, 500 tickers / plain pandas", oracle.seconds, plain.seconds, 1.5),
         row("its peak memory / the limit", oracle.megabytes, 300, 1, "MB"),
-        row("solve.py, 5,000 tickers / 500", tenfold.seconds, oracle.seconds, 10),
+        row("solve.py, 5,000 tickers / 500", tenfold.seconds, onefold.seconds, 10),
         row("check per seed / solve.sh + test.sh", check.seconds / CHECKED_SEEDS, both, 0.1),
     ]
 
