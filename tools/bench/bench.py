@@ -70,10 +70,11 @@ def measure(scratch: Path) -> list[list[str]]:
     )
     [check] = race(3, ["pf-drift", "check", "--seeds", f"1-{CHECKED_SEEDS}"])
     write_large(large, tickers=500, lots=100_000)
-    write_large(huge, tickers=5_000, lots=1_000_000)
     solve: Command = ["python3", TASK / "solution/solve.py", "--app"]
     plain_py = Path(__file__).with_name("plain.py")
     oracle, plain = race(15, [*solve, large], ["python3", plain_py, large])
+    # Written only now, as a child's peak memory starts from its parent's.
+    write_large(huge, tickers=5_000, lots=1_000_000)
     onefold, tenfold = race(5, [*solve, large], [*solve, huge])
     both = solve_sh.seconds + test_sh.seconds
     return [
