@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 from grading import TOLERANCE, Faults, is_breach, quotes_its_drift
 from household import Household
@@ -14,6 +15,7 @@ from submission import Report, UnreadableError, is_number, read_report
 Table = dict[str, dict[str, float]]  # by account, then sleeve
 NEAR = float(TOLERANCE)
 PLACES = range(2, 8)  # rounding to more places stays within the tolerance
+UNROUNDED = 17
 
 
 def is_figures(value: object) -> bool:
@@ -75,26 +77,30 @@ def suspects(
             yield causes | {"account_denominator"}, of_account, weights
 
 
-def agrees(given: Mapping[str, float], figures: Mapping[str, float], places: int | None) -> bool:
-    """Whether each figure is given as it is, or rounded to these places. Omitted means 0."""
-    pairs = ((given.get(key, 0.0), figures.get(key, 0.0)) for key in {*given, *figures})
-    return all(
-        abs(got - figure) <= NEAR or (places and abs(got - round(figure, places)) <= NEAR)
-        for got, figure in pairs
+def cells(table: Table) -> dict[tuple[str, str], float]:
+    return {(account, sleeve): row[sleeve] for account, row in table.items() for sleeve in row}
+
+
+def agrees(given: dict[Any, float], figures: dict[Any, float], places: int) -> bool:
+    """Whether the figures are all given as they are, or all rounded. Omitted means 0."""
+    keys = {*given, *figures}
+    return any(
+        all(abs(given.get(key, 0) - round(figures.get(key, 0), n)) <= NEAR for key in keys)
+        for n in {UNROUNDED, places}
     )
 
 
 def figure_causes(report: Report, household: Household, as_of: str) -> set[str]:
     """The first mix of mistakes that reproduces every figure."""
-    accounts = report["account_weights"]
+    accounts = cells(report["account_weights"])
     targets = {sleeve: float(household.targets.get(sleeve, 0)) for sleeve in report["drift"]}
     for causes, by_account, weights in suspects(household, as_of):
         drift = {sleeve: weights.get(sleeve, 0.0) - targets[sleeve] for sleeve in targets}
         pairs = [(report["household_weights"], weights), (report["drift"], drift)]
-        pairs += [(accounts.get(a, {}), by_account.get(a, {})) for a in {*accounts, *by_account}]
-        for places in (None, *PLACES):
+        pairs += [(accounts, cells(by_account))]
+        for places in (UNROUNDED, *PLACES):
             if all(agrees(given, figures, places) for given, figures in pairs):
-                return causes | {"rounding"} if places else causes
+                return causes if places == UNROUNDED else causes | {"rounding"}
     return set()
 
 

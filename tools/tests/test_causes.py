@@ -52,6 +52,13 @@ def test_an_omitted_account_is_a_wrong_value(causes_of, right):
     assert causes_of(right) == (["other"], [])
 
 
+def test_one_small_weight_left_out_is_not_rounding(causes_of, right):
+    rows = right["account_weights"].values()
+    row, sleeve = next((row, s) for row in rows for s in row if 0 < row[s] < 0.005)
+    del row[sleeve]
+    assert causes_of(right) == (["other"], [])
+
+
 def test_mistakes_that_fit_nothing_are_other(causes_of, right):
     percents = {sleeve: 100 * weight for sleeve, weight in right["household_weights"].items()}
     assert causes_of(right | {"household_weights": percents}) == (["other"], [])
