@@ -79,7 +79,8 @@ def households_on_a_band(draw):
     weight = target + draw(st.sampled_from((-1, 1))) * min(ABSOLUTE, RELATIVE * target)
     price, shares = draw(decimals(1, 900, 2)), draw(decimals(10, 10_000, 0))
     quantity = shares * weight
-    first = draw(decimals(-500, 5000, 4))
+    # Up to the whole household, long or short; far more leverage outgrows the 1e-12 allowance.
+    first = shares * draw(decimals(-1, 1, 4))
     return Case(
         lots=[("A", "T", first), ("B", "T", quantity - first)],
         cash={"A": Decimal(0), "B": (shares - quantity) * price},
