@@ -15,7 +15,7 @@ from submission import Report, UnreadableError, is_number, read_report
 Table = dict[str, dict[str, float]]  # by account, then sleeve
 NEAR = float(TOLERANCE)
 PLACES = range(2, 8)  # rounding to more places stays within the tolerance
-UNROUNDED = 17
+UNROUNDED = 17  # more places than the tolerance can see
 
 
 def is_figures(value: object) -> bool:
@@ -109,7 +109,7 @@ def weight_causes(report: Report, household: Household, answer: Answer) -> set[s
         return {"format"}
     causes = figure_causes(report, household, answer.as_of)
     if report["as_of"] != answer.as_of:
-        if report["as_of"] == max(map(max, household.closes.values())):
+        if report["as_of"] == household.newest_date:
             causes.add("lagging_ticker")
         elif report["as_of"] == last_common_date(household, household.closes):
             causes.add("unheld_ticker")
@@ -144,11 +144,10 @@ def diagnose(
         report = read_report(path)
     except UnreadableError:
         return {metric: ["format" if os.path.lexists(path) else "no_report"] for metric in faults}
-    weights = weight_causes(report, household, answer) if faults["as_of_and_weights"] else set()
-    found = {
-        "as_of_and_weights": weights,
-        "breaches_exact": breach_causes(report, household, answer, weights),
-    }
-    return {
-        metric: sorted(found[metric] or {"other"}) if faults[metric] else [] for metric in faults
-    }
+    weights: set[str] = set()
+    breaches: set[str] = set()
+    if faults["as_of_and_weights"]:
+        weights = weight_causes(report, household, answer) or {"other"}
+    if faults["breaches_exact"]:
+        breaches = breach_causes(report, household, answer, weights) or {"other"}
+    return {"as_of_and_weights": sorted(weights), "breaches_exact": sorted(breaches)}

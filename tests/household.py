@@ -23,6 +23,10 @@ class Household:
     def held(self) -> set[str]:
         return {ticker for _, ticker in self.positions}
 
+    @property
+    def newest_date(self) -> str:
+        return max(map(max, self.closes.values()))
+
 
 def read_rows(path: Path, header: str) -> list[list[str]]:
     first, *lines = path.read_text(encoding="utf-8").splitlines()

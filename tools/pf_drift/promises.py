@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from datetime import date, timedelta
 from fractions import Fraction
-from functools import cache
 from pathlib import Path
 
 from household import Household, read_portfolio
@@ -18,7 +17,6 @@ CLEARANCE = Fraction(1, 10_000)
 Promises = dict[str, bool]
 
 
-@cache
 def weekdays(first: str, last: str) -> list[str]:
     start = date.fromisoformat(first)
     days = (start + timedelta(n) for n in range((date.fromisoformat(last) - start).days + 1))
@@ -26,7 +24,7 @@ def weekdays(first: str, last: str) -> list[str]:
 
 
 def lagging_tickers(household: Household) -> list[str]:
-    newest = max(map(max, household.closes.values()))
+    newest = household.newest_date
     return sorted(ticker for ticker in household.held if newest not in household.closes[ticker])
 
 
@@ -46,7 +44,7 @@ def portfolio_promises(app: Path, household: Household, answer: Answer) -> Promi
 
 def price_promises(household: Household, answer: Answer) -> Promises:
     histories = household.closes.values()
-    calendar = weekdays(min(map(min, histories)), max(map(max, histories)))
+    calendar = weekdays(min(map(min, histories)), household.newest_date)
     unheld = household.sleeve_of.keys() - household.held
     return {
         "each mapped ticker has prices": household.closes.keys() == household.sleeve_of.keys(),

@@ -52,11 +52,10 @@ def judge(solution: str, scores: dict[str, float], causes: dict[str, list[str]])
     if trap := TRAPS.get(solution):
         if scores[trap.loses] != 0 or scores["reward"] >= 1:
             raise BrokenRuleError(f"did not lose {trap.loses}")
-        expected = {m: [] if scores[m] else [trap.cause] for m in causes}
-    else:
-        if set(scores.values()) != {MUST_GET[solution]}:
-            raise BrokenRuleError(f"scored {scores}, not {MUST_GET[solution]}")
-        expected = {m: [] if scores[m] else ["no_report"] for m in causes}
+    elif set(scores.values()) != {MUST_GET[solution]}:
+        raise BrokenRuleError(f"scored {scores}, not {MUST_GET[solution]}")
+    cause = trap.cause if trap else "no_report"
+    expected = {metric: [] if scores[metric] else [cause] for metric in causes}
     if causes != expected:
         raise BrokenRuleError(f"got the causes {causes}, not {expected}")
 

@@ -55,7 +55,7 @@ def test_some_seeds_put_a_weekend_after_as_of(tmp_path):
     for seed in range(30):
         write_inputs(seed, tmp_path)
         household = read_household(tmp_path)
-        newest = date.fromisoformat(max(map(max, household.closes.values())))
+        newest = date.fromisoformat(household.newest_date)
         gaps[(newest - date.fromisoformat(work_out(household).as_of)).days] += 1
     assert gaps.keys() == {1, 3}
 
