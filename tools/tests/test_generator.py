@@ -35,6 +35,13 @@ def test_seeds_keep_their_bytes():
     )
 
 
+def test_300_seeds_keep_their_bytes():
+    files = json.dumps([generate(seed) for seed in range(300)], sort_keys=True)
+    assert hashlib.sha256(files.encode()).hexdigest() == (
+        "3a75643fa83e662695a739d8997ab71efe606bb30923d4d09c07a0d515b93767"
+    )
+
+
 def test_a_new_seed_replaces_the_last_and_leaves_other_files(tmp_path):
     write_inputs(1, write(tmp_path, {"data/prices/MINE.csv": "mine"}))
     assert run_generator("0", tmp_path).returncode == 0
