@@ -1,8 +1,9 @@
-FROM python:3.12.11-slim-bookworm@sha256:519591d6871b7bc437060736b9f7456b8731f1499a57e22e6c285135ae657bf7
+# python:3.12.11-slim-bookworm, by digest alone, as some back ends refuse a tag beside it.
+FROM python@sha256:519591d6871b7bc437060736b9f7456b8731f1499a57e22e6c285135ae657bf7
 
 # Terminus-2 needs tmux and asciinema, and cannot fetch them with no network.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends 'tmux=3.3a-*' \
+    && apt-get install -y --no-install-recommends tmux \
     && rm -rf /var/lib/apt/lists/*
 
 COPY requirements.txt /tmp/requirements.txt
@@ -15,10 +16,12 @@ RUN useradd --create-home --shell /bin/bash agent \
     && install -d /app \
     && install -d -o agent -g agent /app/output
 
-COPY generate.py /tmp/generate.py
+COPY *.py /tmp/generator/
 
 # The seed comes last, so that all seeds share every layer above.
+ARG KIND=clean
 ARG SEED=1
-RUN python /tmp/generate.py --seed "$SEED" --out /app && rm /tmp/generate.py
+RUN python /tmp/generator/generate.py --seed "$SEED" --kind "$KIND" --out /app \
+    && rm -r /tmp/generator
 
 WORKDIR /app
