@@ -1,153 +1,168 @@
-"""Name the likely mistake behind a lost metric. Nothing here affects the reward."""
+"""Name the likely mistakes behind a lost metric. Nothing here affects the reward.
 
-import os
+Each step of the calculation is judged from the report's own earlier steps, so that one
+mistake is not named again further on.
+"""
+
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from pathlib import Path
-from typing import Any
+from itertools import product
+from operator import le
 
-from grading import TOLERANCE, Faults, is_breach, quotes_its_drift
+from cause_figures import (
+    HOUSEHOLD,
+    NEAR,
+    Figure,
+    Table,
+    aliases,
+    is_coarse,
+    plain,
+    read_accounts,
+    read_sleeves,
+    with_slack,
+)
+from cause_names import Cause
+from cause_suspects import suspects
+from cause_weights import PERCENT, left_out, weights_causes
+from grading import Faults, figure_faults, is_breach, is_close
 from household import Household
 from reference import Answer, find_breaches, last_common_date, market_values
-from submission import Report, UnreadableError, is_number, read_report
-
-Table = dict[str, dict[str, float]]  # by account, then sleeve
-NEAR = float(TOLERANCE)
-PLACES = range(2, 8)  # rounding to more places stays within the tolerance
-UNROUNDED = 17  # more places than the tolerance can see
+from submission import NoReportError, Report, Source, UnreadableError, read_report
 
 
-def is_figures(value: object) -> bool:
-    return isinstance(value, dict) and all(map(is_number, value.values()))
+def date_causes(day: str, household: Household, answer: Answer) -> set[Cause]:
+    listed = {ticker for _, ticker, _ in household.lots} & household.closes.keys()
+    in_files = any(day in days for days in (*household.closes.values(), *household.opens.values()))
+    if day == answer.as_of:
+        return set()
+    if day == household.newest_date:
+        return {Cause.LAGGING_TICKER}
+    if day in (last_common_date(household, listed), last_common_date(household, household.closes)):
+        return {Cause.UNHELD_TICKER}
+    if in_files and any(day not in household.closes[ticker] for ticker in household.held):
+        return {Cause.PRICE_GAP}
+    return {Cause.DATE}
 
 
-def has_weights_shape(report: Report) -> bool:
-    as_of, accounts = report.get("as_of"), report.get("account_weights")
-    return (
-        isinstance(as_of, str)
-        and re.fullmatch(r"\d{4}-\d\d-\d\d", as_of) is not None
-        and isinstance(accounts, dict)
-        and all(map(is_figures, accounts.values()))
-        and is_figures(report.get("household_weights"))
-        and is_figures(report.get("drift"))
-    )
+def drift_causes(
+    drift: Table, weights: Table, household: Household, answer: Answer, total: float
+) -> Iterator[Cause]:
+    given = drift.rows.get(HOUSEHOLD, {})
+    if drift.is_whole:
+        yield from left_out(household.targets.keys() - given.keys())
+    if all(is_close(figure.value, answer.drift[sleeve]) for sleeve, figure in given.items()):
+        return
+    empty = {s: Figure(0) for s, weight in answer.household_weights.items() if not weight}
+    own = empty | weights.rows.get(HOUSEHOLD, {})
+    rows = [(own[s], float(household.targets[s]), given[s]) for s in given if s in own]
+    # Money may be a share of any total, so take the one that the drifts imply.
+    size = sum(weight.value for weight, _, _ in rows)
+    share = sum(target + figure.value for _, target, figure in rows)
+    units = [1, PERCENT, total, *([size, size / share] if size > 10 > share > 0.1 else [])]
+    for drift_unit, weight_unit in product(units, units):
+        misses = [abs(w.value / weight_unit - t - d.value / drift_unit) for w, t, d in rows]
+        slacks = [w.slack / weight_unit + d.slack / drift_unit for w, _, d in rows]
+        if all(map(le, misses, slacks)):
+            if drift_unit != 1:
+                yield Cause.UNITS
+            if max(misses, default=0) > NEAR and is_coarse(given.values(), drift_unit):
+                yield Cause.ROUNDING
+            return
+    yield Cause.DRIFT_FORMULA
 
 
-def price_dates(household: Household, as_of: str) -> Iterator[tuple[set[str], dict[str, str]]]:
-    """Each held ticker's date: the right one, then those that a mistake gives."""
-    held, closes = household.held, household.closes
-    yield set(), dict.fromkeys(held, as_of)
-    yield {"lagging_ticker"}, {ticker: max(closes[ticker]) for ticker in held}
-    yield {"unheld_ticker"}, dict.fromkeys(held, last_common_date(household, closes))
+def weight_causes(report: Report, household: Household, answer: Answer) -> set[Cause]:
+    """The causes of a report that loses `as_of_and_weights`."""
+    accounts = read_accounts(report.get("account_weights"), household)
+    weights = read_sleeves(report.get("household_weights"), household)
+    drift = read_sleeves(report.get("drift"), household)
+    causes = accounts.causes | weights.causes | drift.causes
+
+    as_of = report.get("as_of")
+    found = re.match(r"\d{4}-\d\d-\d\d", as_of) if isinstance(as_of, str) else None
+    day = found[0] if found else answer.as_of
+    causes |= date_causes(day, household, answer) | ({Cause.FORMAT} if as_of != day else set())
+
+    values = market_values(household, dict.fromkeys(household.held, answer.as_of))
+    total = float(sum(value for row in values.values() for value in row.values()))
+    mixes = suspects(household, answer.as_of, day)
+    causes |= weights_causes(accounts, weights, mixes, household, total)
+    causes.update(drift_causes(drift, weights, household, answer, total))
+    if causes:
+        return causes
+    # What is left is a wrong total, or a miss too small for the steps above to see.
+    given, right = report["household_weights"], answer.household_weights
+    wrong_weights = any(figure_faults("", given, right, may_omit_zero=True))
+    wrong_drift = any(figure_faults("", report["drift"], answer.drift, may_omit_zero=False))
+    return {Cause.DRIFT_FORMULA if wrong_drift and not wrong_weights else Cause.VALUATION}
 
 
-def total_of(values: Table) -> float:
-    return sum(sum(row.values()) for row in values.values())
-
-
-def cash_treatments(values: Table) -> Iterator[tuple[set[str], Table, float]]:
-    """The values and their total with cash handled rightly, then in each wrong way."""
-    no_cash = {account: row | {"cash": 0.0} for account, row in values.items()}
-    invested = {account: row for account, row in values.items() if any(no_cash[account].values())}
-    yield set(), values, total_of(values)
-    yield {"cash"}, no_cash, total_of(no_cash)
-    yield {"cash"}, no_cash, total_of(values)
-    yield {"cash"}, values, total_of(no_cash)
-    yield {"cash"}, invested, total_of(invested)
-
-
-def divide(row: dict[str, float], total: float) -> dict[str, float]:
-    return {sleeve: value / total for sleeve, value in row.items() if total}
-
-
-def suspects(
-    household: Household, as_of: str
-) -> Iterator[tuple[set[str], Table, dict[str, float]]]:
-    """The account and household weights that each mix of mistakes gives."""
-    for date_causes, dates in price_dates(household, as_of):
-        exact = market_values(household, dates)
-        valued = {a: {sleeve: float(row[sleeve]) for sleeve in row} for a, row in exact.items()}
-        for cash_causes, values, total in cash_treatments(valued):
-            causes = date_causes | cash_causes
-            sums = {s: sum(row[s] for row in values.values()) for s in household.targets}
-            weights = divide(sums, total)
-            yield causes, {a: divide(row, total) for a, row in values.items()}, weights
-            of_account = {a: divide(row, sum(row.values())) for a, row in values.items()}
-            yield causes | {"account_denominator"}, of_account, weights
-
-
-def cells(table: Table) -> dict[tuple[str, str], float]:
-    return {(account, sleeve): row[sleeve] for account, row in table.items() for sleeve in row}
-
-
-def agrees(given: dict[Any, float], figures: dict[Any, float], places: int) -> bool:
-    """Whether the figures are all given as they are, or all rounded. Omitted means 0."""
-    keys = {*given, *figures}
-    return any(
-        all(abs(given.get(key, 0) - round(figures.get(key, 0), n)) <= NEAR for key in keys)
-        for n in {UNROUNDED, places}
-    )
-
-
-def figure_causes(report: Report, household: Household, as_of: str) -> set[str]:
-    """The first mix of mistakes that reproduces every figure."""
-    accounts = cells(report["account_weights"])
-    targets = {sleeve: float(household.targets.get(sleeve, 0)) for sleeve in report["drift"]}
-    for causes, by_account, weights in suspects(household, as_of):
-        drift = {sleeve: weights.get(sleeve, 0.0) - targets[sleeve] for sleeve in targets}
-        pairs = [(report["household_weights"], weights), (report["drift"], drift)]
-        pairs += [(accounts, cells(by_account))]
-        for places in (UNROUNDED, *PLACES):
-            if all(agrees(given, figures, places) for given, figures in pairs):
-                return causes if places == UNROUNDED else causes | {"rounding"}
-    return set()
-
-
-def weight_causes(report: Report, household: Household, answer: Answer) -> set[str]:
-    if not has_weights_shape(report):
-        return {"format"}
-    causes = figure_causes(report, household, answer.as_of)
-    if report["as_of"] != answer.as_of:
-        if report["as_of"] == household.newest_date:
-            causes.add("lagging_ticker")
-        elif report["as_of"] == last_common_date(household, household.closes):
-            causes.add("unheld_ticker")
-    return causes
+def misquote_causes(
+    entries: list[tuple[str, str, float]], own: dict[str, float], answer: Answer
+) -> Iterator[Cause]:
+    """Why breaches quote drifts that are neither the report's own nor the right ones."""
+    quotes = {str(index): quote for index, (*_, quote) in enumerate(entries)}
+    figures = with_slack({HOUSEHOLD: quotes})[HOUSEHOLD].values()
+    for (sleeve, *_), figure in zip(entries, figures, strict=True):
+        quote, slack = figure
+        drifts = float(answer.drift[sleeve]), own.get(sleeve, float(answer.drift[sleeve]))
+        if any(is_close(quote, Fraction(drift)) for drift in drifts):
+            continue
+        if any(abs(quote - drift) <= slack for drift in drifts) and is_coarse([figure]):
+            yield Cause.ROUNDING
+        elif any(abs(quote - PERCENT * drift) <= slack for drift in drifts):
+            yield Cause.UNITS
+        else:
+            yield Cause.BAND_RULE
 
 
 def breach_causes(
-    report: Report, household: Household, answer: Answer, inherited: set[str]
-) -> set[str]:
-    entries, own = report.get("breaches"), report.get("drift", ())
-    if not isinstance(entries, list) or not all(map(is_breach, entries)):
-        return {"format"}
-    if not is_figures(own) or {*own, *(e["sleeve"] for e in entries)} - household.targets.keys():
-        return set()
-    implied = find_breaches(household, {sleeve: Fraction(str(own[sleeve])) for sleeve in own})
-    causes = {
-        "band_rule" if household.targets[sleeve] else "zero_target"
-        for sleeve, _ in implied ^ {(entry["sleeve"], entry["rule"]) for entry in entries}
+    report: Report, household: Household, answer: Answer, inherited: set[Cause]
+) -> set[Cause]:
+    """The causes of a report that loses `breaches_exact`. `inherited` are its weights' causes."""
+    given, sleeves = report.get("breaches"), aliases(household.targets)
+    if not isinstance(given, list) or not all(map(is_breach, given)):
+        return {Cause.FORMAT}
+    named = [(sleeves.get(plain(e["sleeve"])), e["rule"], e["drift"]) for e in given]
+    entries = [(sleeve, rule, quote) for sleeve, rule, quote in named if sleeve]
+    row = read_sleeves(report.get("drift"), household).rows.get(HOUSEHOLD, {})
+    own = {sleeve: figure.value for sleeve, figure in row.items()}
+
+    causes = {Cause.NAMES for entry in given if entry["sleeve"] not in household.targets}
+    causes.update(misquote_causes(entries, own, answer))
+    listed = {(sleeve, rule) for sleeve, rule, _ in entries}
+    # Twelve digits, so that floating-point dust does not lift a drift off its band.
+    drift = {sleeve: Fraction(f"{value:.12g}") for sleeve, value in own.items()} or answer.drift
+    units = (1, PERCENT) if max(map(abs, drift.values())) > 1 else (1,)
+    implied = (find_breaches(household, {s: drift[s] / unit for s in drift}) for unit in units)
+    unexplained = min((listed ^ breaches for breaches in implied), key=len)
+    if len(entries) < len(given):
+        unexplained &= listed  # a missing breach may be there under a name that cannot be told
+    causes |= {
+        Cause.BAND_RULE if household.targets[sleeve] else Cause.ZERO_TARGET
+        for sleeve, _ in unexplained & (listed ^ answer.breaches)
     }
-    for entry in entries:
-        if not quotes_its_drift(entry, report, answer):
-            rounded = (round(own.get(entry["sleeve"], 0.0), places) for places in PLACES)
-            causes.add("rounding" if entry["drift"] in rounded else "band_rule")
     return causes or inherited
 
 
+def names(causes: Iterable[Cause]) -> list[str]:
+    return sorted(map(str, causes))
+
+
 def diagnose(
-    path: Path, household: Household, answer: Answer, faults: Faults
+    path: Source, household: Household, answer: Answer, faults: Faults
 ) -> dict[str, list[str]]:
     """Each metric's causes: none where it passes, and `other` where nothing fits."""
     try:
         report = read_report(path)
-    except UnreadableError:
-        return {metric: ["format" if os.path.lexists(path) else "no_report"] for metric in faults}
-    weights: set[str] = set()
-    breaches: set[str] = set()
+    except UnreadableError as error:
+        cause = Cause.NO_REPORT if isinstance(error, NoReportError) else Cause.FORMAT
+        return {metric: names([cause]) for metric in faults}
+    weights: set[Cause] = set()
+    breaches: set[Cause] = set()
     if faults["as_of_and_weights"]:
-        weights = weight_causes(report, household, answer) or {"other"}
+        weights = weight_causes(report, household, answer)
     if faults["breaches_exact"]:
-        breaches = breach_causes(report, household, answer, weights) or {"other"}
-    return {"as_of_and_weights": sorted(weights), "breaches_exact": sorted(breaches)}
+        breaches = breach_causes(report, household, answer, weights) or {Cause.OTHER}
+    return {"as_of_and_weights": names(weights), "breaches_exact": names(breaches)}

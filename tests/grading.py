@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import islice
-from pathlib import Path
 
 from reference import Answer, BySleeve
-from submission import Report, UnreadableError, is_number, read_report, show
+from submission import Report, Source, UnreadableError, is_number, read_report, show
 
 TOLERANCE = Fraction(1, 10**8)
 MAX_FAULTS = 20  # for each metric, to keep the log short
@@ -109,14 +108,19 @@ def breaches_exact(report: Report, answer: Answer) -> Iterator[str]:
 METRICS = {"as_of_and_weights": as_of_and_weights, "breaches_exact": breaches_exact}
 
 
-def grade(path: Path, answer: Answer) -> Faults:
+def shortened(faults: Iterator[str]) -> list[str]:
+    first = list(islice(faults, MAX_FAULTS))
+    more = sum(1 for _ in faults)
+    return [*first, f"and {more:,} more"] if more else first
+
+
+def grade(path: Source, answer: Answer) -> Faults:
     try:
         report = read_report(path)
     except UnreadableError as reason:
-        return {metric: [f"{path.name} {reason}"] for metric in METRICS}
-    return {
-        metric: list(islice(check(report, answer), MAX_FAULTS)) for metric, check in METRICS.items()
-    }
+        name = "drift.json" if isinstance(path, bytes) else path.name
+        return {metric: [f"{name} {reason}"] for metric in METRICS}
+    return {metric: shortened(check(report, answer)) for metric, check in METRICS.items()}
 
 
 def rewards(faults: Faults) -> dict[str, float]:

@@ -2,22 +2,34 @@
 
 import csv
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import yaml
+
+HOLDINGS, ACCOUNTS, POLICY = "portfolio/holdings.csv", "portfolio/accounts.csv", "policy/ips.yaml"
+HOLDINGS_HEADER = "account_id,ticker,quantity"
+ACCOUNTS_HEADER = "account_id,account_type,cash"
+PRICES_HEADER = "date,open,high,low,close,volume"
+
+Rows = list[list[str]]
+Prices = dict[str, dict[str, str]]  # by ticker, then date; text, as few are ever used
 
 
 @dataclass(frozen=True)
 class Household:
     positions: dict[tuple[str, str], Fraction]  # (account, ticker): a quantity other than 0
     cash: dict[str, Fraction]  # by account
-    closes: dict[str, dict[str, str]]  # by ticker, then date; text, as few are ever used
+    closes: Prices
     targets: dict[str, Fraction]  # by sleeve
     sleeve_of: dict[str, str]  # by ticker
     absolute_band: Fraction
     relative_band: Fraction
+    # The answer needs none of the rest, which serves to recognise mistakes.
+    holdings: Rows = field(default_factory=list)
+    account_types: dict[str, str] = field(default_factory=dict)
+    opens: Prices = field(default_factory=dict)
 
     @property
     def held(self) -> set[str]:
@@ -27,39 +39,79 @@ class Household:
     def newest_date(self) -> str:
         return max(map(max, self.closes.values()))
 
+    @property
+    def lots(self) -> list[tuple[str, str, float]]:
+        """Account, ticker and quantity, as a script would read them."""
+        lots = [(account, ticker, float(quantity)) for account, ticker, quantity in self.holdings]
+        return lots or [(*position, float(size)) for position, size in self.positions.items()]
 
-def read_rows(path: Path, header: str) -> list[list[str]]:
-    first, *lines = path.read_text(encoding="utf-8").splitlines()
+
+def lines_below(name: str, text: str, header: str) -> list[str]:
+    first, *lines = text.splitlines()
     if first != header:
-        raise ValueError(f"{path} must start with {header}")
-    return list(csv.reader(lines))
+        raise ValueError(f"{name} must start with {header}")
+    return lines
 
 
-def read_portfolio(app: Path) -> tuple[list[list[str]], list[list[str]]]:
-    return (
-        read_rows(app / "portfolio/holdings.csv", "account_id,ticker,quantity"),
-        read_rows(app / "portfolio/accounts.csv", "account_id,account_type,cash"),
-    )
+def parse_rows(name: str, text: str, header: str) -> Rows:
+    return list(csv.reader(lines_below(name, text, header)))
 
 
-def read_closes(path: Path) -> dict[str, str]:
-    rows = read_rows(path, "date,open,high,low,close,volume")
-    return {day: close for day, _, _, _, close, _ in rows}
+def parse_prices(name: str, text: str) -> tuple[dict[str, str], dict[str, str]]:
+    """The opens and the closes, by date. An empty close is no close."""
+    lines = lines_below(name, text, PRICES_HEADER)
+    # Sliced by column, which is faster than reading rows.
+    cells = ",".join(lines).split(",") if lines else []
+    if len(cells) != 6 * len(lines):
+        raise ValueError(f"{name} must have six values in each row")
+    days = cells[0::6]
+    closes = {day: close for day, close in zip(days, cells[4::6], strict=True) if close}
+    return dict(zip(days, cells[1::6], strict=True)), closes
 
 
-def read_household(app: Path) -> Household:
-    lots, accounts = read_portfolio(app)
-    # The base loader leaves 0.05 as text, so it becomes exactly 1/20.
-    policy = yaml.load((app / "policy/ips.yaml").read_bytes(), yaml.CBaseLoader)
+def parse_household(files: dict[str, str]) -> Household:
+    """The household in these texts, which are named by their paths under the app folder."""
+    lots = parse_rows(HOLDINGS, files[HOLDINGS], HOLDINGS_HEADER)
+    accounts = parse_rows(ACCOUNTS, files[ACCOUNTS], ACCOUNTS_HEADER)
+    prices = {
+        PurePosixPath(name).stem: parse_prices(name, files[name])
+        for name in sorted(files.keys() - {HOLDINGS, ACCOUNTS, POLICY})
+    }
+    # The base loader leaves ON and 0.05 as text, so one stays a ticker and the other is 1/20.
+    policy = yaml.load(files[POLICY], yaml.BaseLoader)
     positions: dict[tuple[str, str], Fraction] = defaultdict(Fraction)
     for account, ticker, quantity in lots:
         positions[account, ticker] += Fraction(quantity)
     return Household(
         positions={key: quantity for key, quantity in positions.items() if quantity},
         cash={account: Fraction(cash) for account, _, cash in accounts},
-        closes={path.stem: read_closes(path) for path in sorted(app.glob("data/prices/*.csv"))},
+        closes={ticker: closes for ticker, (_, closes) in prices.items()},
         targets={sleeve: Fraction(target) for sleeve, target in policy["targets"].items()},
         sleeve_of=policy["ticker_to_sleeve"],
         absolute_band=Fraction(policy["absolute_band"]),
         relative_band=Fraction(policy["relative_band"]),
+        holdings=lots,
+        account_types={account: kind for account, kind, _ in accounts},
+        opens={ticker: opens for ticker, (opens, _) in prices.items()},
     )
+
+
+def read_household(app: Path) -> Household:
+    prices = (f"data/prices/{path.name}" for path in app.glob("data/prices/*.csv"))
+    names = HOLDINGS, ACCOUNTS, POLICY, *prices
+    return parse_household({name: (app / name).read_text(encoding="utf-8") for name in names})
+
+
+# For programs that read one file at a time.
+
+
+def read_rows(path: Path, header: str) -> Rows:
+    return parse_rows(str(path), path.read_text(encoding="utf-8"), header)
+
+
+def read_portfolio(app: Path) -> tuple[Rows, Rows]:
+    return read_rows(app / HOLDINGS, HOLDINGS_HEADER), read_rows(app / ACCOUNTS, ACCOUNTS_HEADER)
+
+
+def read_closes(path: Path) -> dict[str, str]:
+    return parse_prices(str(path), path.read_text(encoding="utf-8"))[1]

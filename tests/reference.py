@@ -19,7 +19,11 @@ class Answer:
 
 
 def last_common_date(household: Household, tickers: Iterable[str]) -> str:
-    return max(set.intersection(*(set(household.closes[ticker]) for ticker in tickers)))
+    first, *others = (household.closes[ticker] for ticker in tickers)
+    for day in sorted(first, reverse=True):
+        if all(day in closes for closes in others):
+            return day
+    raise ValueError("no date has a close for every ticker")
 
 
 def market_values(household: Household, dates: dict[str, str]) -> dict[str, BySleeve]:

@@ -11,10 +11,15 @@ MAX_DEPTH = 100
 TOO_DEEP = f"is too deeply nested (over {MAX_DEPTH} levels)"
 
 Report = dict[str, Any]
+Source = Path | bytes  # a report's file, or its content
 
 
 class UnreadableError(Exception):
     """The report scores 0, for this reason."""
+
+
+class NoReportError(UnreadableError):
+    """There is no file, or an empty one."""
 
 
 def is_number(value: object) -> TypeGuard[float]:
@@ -44,19 +49,27 @@ def is_too_deep(report: Report) -> bool:
     return bool(level)
 
 
-def read_report(path: Path) -> Report:
+def read_bounded(path: Path) -> bytes:
     try:
-        status = path.lstat()
-        if not stat.S_ISREG(status.st_mode):
+        if not stat.S_ISREG(path.lstat().st_mode):
             raise UnreadableError("is not a regular file")
-        if status.st_size > MAX_BYTES:
-            raise UnreadableError("is over 1 MiB")
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        raise NoReportError("does not exist") from None
+    except (OSError, ValueError) as error:
+        raise UnreadableError(f"cannot be read: {show(str(error))}") from None
+
+
+def read_report(path: Source) -> Report:
+    content = path if isinstance(path, bytes) else read_bounded(path)
+    if not content:
+        raise NoReportError("is empty")
+    if len(content) > MAX_BYTES:
+        raise UnreadableError(f"is over {MAX_BYTES >> 20} MiB")
+    try:
         # As floats, huge numbers become infinity and cost nothing to compare.
-        report = json.loads(path.read_bytes(), parse_int=float, object_pairs_hook=unique_keys)
-    except FileNotFoundError:
-        raise UnreadableError("does not exist") from None
-    except OSError as error:
-        raise UnreadableError(f"cannot be read: {error.strerror}") from None
+        report = json.loads(content, parse_int=float, object_pairs_hook=unique_keys)
     except ValueError as error:
         raise UnreadableError(f"is not JSON: {error}") from None
     except RecursionError:

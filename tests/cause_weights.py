@@ -1,0 +1,165 @@
+"""Why the weights are wrong: first their values, then their denominator.
+
+Values are compared in proportion, so that a wrong denominator hides no mistake before it.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, tee
+
+from cause_figures import HOUSEHOLD, Figure, Table, in_proportion, is_coarse
+from cause_names import Cause
+from cause_suspects import Suspect, pooled
+from household import Household
+
+Cell = tuple[str, str, Figure]  # account, sleeve, weight
+PERCENT = 100
+
+
+def cells_of(table: Table) -> list[Cell]:
+    return [(a, sleeve, weight) for a, row in table.rows.items() for sleeve, weight in row.items()]
+
+
+def size_of(cells: Iterable[Cell]) -> float:
+    return sum(weight.value for *_, weight in cells)
+
+
+def shows_cash(table: Table) -> bool:
+    return any(row["cash"].value for row in table.rows.values() if "cash" in row)
+
+
+def is_by_account(table: Table) -> bool:
+    """Whether each account's weights make a whole by themselves."""
+    sums = [sum(weight.value for weight in row.values()) for row in table.rows.values()]
+    lowest = 0.95 if shows_cash(table) else 0.5
+    return any(
+        sum(sums) > 1.15 * unit and lowest < max(sums) / unit < 1.05 for unit in (1, PERCENT)
+    )
+
+
+def groups_of(table: Table) -> list[list[Cell]]:
+    """The table's cells, in groups that share a denominator."""
+    cells = cells_of(table)
+    if is_by_account(table):
+        return [[cell for cell in cells if cell[0] == account] for account in table.rows]
+    return [cells]
+
+
+def pairs(cells: list[Cell], suspect: Suspect) -> Iterator[tuple[Figure, float]]:
+    return ((weight, suspect.value(account, sleeve)) for account, sleeve, weight in cells)
+
+
+def reproduces(suspect: Suspect, groups: list[list[Cell]]) -> bool:
+    return all(in_proportion(pairs(cells, suspect)) for cells in groups)
+
+
+def find_culprit(table: Table, suspects: Iterable[Suspect]) -> Suspect | None:
+    """The first suspect that gives every weight, or else the first that gives all but cash."""
+    groups = groups_of(table)
+    invested = [[cell for cell in cells if cell[1] != "cash"] for cells in groups]
+    but_for_cash = None
+    for suspect in suspects:
+        if reproduces(suspect, invested):
+            if reproduces(suspect, groups):
+                return suspect
+            but_for_cash = but_for_cash or Suspect(suspect.causes | {Cause.CASH}, suspect.value)
+    return but_for_cash
+
+
+def left_out(sleeves: Iterable[str]) -> set[Cause]:
+    return {Cause.CASH if sleeve == "cash" else Cause.OMITTED for sleeve in sleeves}
+
+
+def cash_only(household: Household) -> set[str]:
+    return household.cash.keys() - {account for account, _ in household.positions}
+
+
+def total_lacks_cash(table: Table, culprit: Suspect, household: Household) -> bool:
+    """Whether the weights are shares of a total that is short by some of the cash."""
+    accounts = [HOUSEHOLD] if HOUSEHOLD in table.rows else list(household.cash)
+    total = sum(culprit.value(a, sleeve) for a in accounts for sleeve in household.targets)
+    known = list(pairs(cells_of(table), culprit))
+
+    def is_short_by(amount: float) -> bool:
+        return any(in_proportion([*known, (Figure(unit), total - amount)]) for unit in (1, PERCENT))
+
+    amounts = (
+        sum(culprit.value(account, "cash") for account in accounts),
+        sum(household.cash.values()),
+        sum(household.cash[account] for account in cash_only(household)),
+    )
+    return not is_short_by(0) and any(is_short_by(float(amount)) for amount in amounts)
+
+
+def is_rounded(table: Table, culprit: Suspect) -> bool:
+    """Whether the weights have too few digits, and are not exact as they stand."""
+    size = size_of(cells_of(table))
+    unit = size if size > 10 else 1
+    exact = [
+        [(a, s, Figure(weight.value, 1e-12 * unit)) for a, s, weight in cells if s != "cash"]
+        for cells in groups_of(table)
+    ]
+    weights = (weight for *_, weight in cells_of(table))
+    return is_coarse(weights, unit) and not reproduces(culprit, exact)
+
+
+def table_causes(
+    table: Table, culprit: Suspect | None, right: Suspect, household: Household, total: float
+) -> Iterator[Cause]:
+    """The causes of one table, given the suspect that reproduces it, if any does."""
+    if not table.rows:
+        return
+    if table.is_whole:
+        yield from left_out(
+            sleeve
+            for account, row in table.rows.items()
+            for sleeve in household.targets.keys() - row.keys()
+            if abs((culprit or right).value(account, sleeve)) > 1e-6
+        )
+    sizes = [size_of(cells) for cells in groups_of(table)]
+    if is_by_account(table):
+        yield Cause.ACCOUNT_DENOMINATOR
+    if culprit is None:
+        yield Cause.VALUATION
+        if table.is_whole and not shows_cash(table):
+            yield Cause.CASH
+        if any(0.8 < max(sizes) / unit < 1.25 for unit in (PERCENT, total)):
+            yield Cause.UNITS
+        return
+    yield from culprit.causes
+    if len(sizes) == 1 and total_lacks_cash(table, culprit, household):
+        yield Cause.CASH
+    if max(sizes) > 10:
+        yield Cause.UNITS
+    if is_rounded(table, culprit):
+        yield Cause.ROUNDING
+
+
+def own_sums(accounts: Table) -> Suspect:
+    rows = accounts.rows.values()
+    return Suspect(set(), lambda _, s: sum(row[s].value for row in rows if s in row))
+
+
+def weights_causes(
+    accounts: Table, weights: Table, suspects: Iterator[Suspect], household: Household, total: float
+) -> set[Cause]:
+    """The causes of the account weights, and of any further mistake in the household's."""
+    right = next(suspects)
+    for_accounts, for_household = tee(chain([right], suspects))
+    culprit = find_culprit(accounts, for_accounts)
+    causes = set(table_causes(accounts, culprit, right, household, total))
+
+    absent = household.cash.keys() - accounts.rows.keys() if accounts.is_whole else set()
+    lost_cash = {Cause.CASH} if absent == cash_only(household) != set() else set()
+    # Household weights that follow from the accounts' have no mistake of their own.
+    follows = [own_sums(accounts), *([pooled(culprit, accounts.rows)] if culprit else [])]
+    culprit = find_culprit(
+        weights,
+        chain(
+            (Suspect(lost_cash, suspect.value) for suspect in follows),
+            (pooled(suspect, household.cash) for suspect in for_household),
+        ),
+    )
+    causes.update(table_causes(weights, culprit, pooled(right, household.cash), household, total))
+    if absent and not lost_cash & causes:
+        causes.add(Cause.OMITTED)
+    return causes
