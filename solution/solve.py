@@ -7,9 +7,10 @@ import csv
 import json
 import math
 import re
+import sys
 import warnings
 from collections.abc import Hashable, Iterable
-from io import BytesIO
+from io import BytesIO, StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeAlias
@@ -22,6 +23,20 @@ Column: TypeAlias = "pd.Series[Any]"
 Report = dict[str, Any]
 
 DUST = 1e-12  # floating-point noise: a drift this near a band is on it
+
+
+class Policy(NamedTuple):
+    targets: Numbers
+    sleeve_of: dict[str, str]
+    absolute_band: float
+    relative_band: float
+
+
+def net_lots(lots: pd.DataFrame) -> pd.DataFrame:
+    """One row for each account and ticker, less those whose lots cancel."""
+    lots = lots.assign(gross=lots["quantity"].abs())
+    lots = lots.groupby(["account_id", "ticker"], as_index=False)[["quantity", "gross"]].sum()
+    return lots[lots["quantity"].abs() > DUST * (1 + lots["gross"])]
 
 
 def analyze(lots: pd.DataFrame, cash: Numbers, closes: pd.DataFrame, policy: Policy) -> Report:
@@ -55,22 +70,74 @@ def analyze(lots: pd.DataFrame, cash: Numbers, closes: pd.DataFrame, policy: Pol
     }
 
 
-# The rest reads and writes. A file is read in one way or refused; nothing is guessed.
+def load(app: Path) -> tuple[pd.DataFrame, Numbers, pd.DataFrame, Policy]:
+    holdings, accounts = app / "portfolio/holdings.csv", app / "portfolio/accounts.csv"
+    ips, prices = app / "policy/ips.yaml", app / "data/prices"
+    policy = read_policy(ips)
+    listed = read_portfolio(accounts, ["account_id"], "cash").set_index("account_id")
+    cash = listed["cash"]
+    refuse_any(cash.index[cash.index.duplicated()], f"{accounts}: account given twice")
+    lots = read_portfolio(holdings, ["account_id", "ticker"], "quantity")
+    unlisted = lots["account_id"][~lots["account_id"].isin(cash.index)]
+    refuse_any(unlisted, f"{holdings}: account is not listed in accounts.csv")
+    idle = cash.index[~cash.index.isin(lots["account_id"])]
+    totals = idle[idle.str.contains(r"(?i)\b(?:sub)?totals?\b")]
+    refuse_any(totals, f"{accounts}: a Total row would count twice; remove or rename it")
+    is_sum = (2 * cash - cash.sum()).abs() <= DUST * cash.abs().sum()
+    for name in idle[(is_sum & listed["account_type"].isna())[idle] & (len(cash) > 2)]:
+        warn(f"{accounts}: {name!r:.80} has the cash of all the others; is it a summary row?")
+
+    lots = net_lots(lots.assign(ticker=lots["ticker"].str.upper()))
+    require(len(lots), f"{holdings}: nothing is held")
+    lots = lots.assign(sleeve=lots["ticker"].map(policy.sleeve_of))
+    refuse_any(lots["ticker"][lots["sleeve"].isna()], f"{ips}: held ticker has no sleeve")
+    untargeted = lots["sleeve"][~lots["sleeve"].isin(policy.targets.index)]
+    refuse_any(untargeted, f"{ips}: a held ticker's sleeve has no target")
+
+    files: dict[str, list[Path]] = {ticker: [] for ticker in lots["ticker"].unique()}
+    for path in prices.glob("*.[cC][sS][vV]"):
+        files.get(path.stem.upper(), []).append(path)
+    closes = {ticker: read_closes(ticker, prices, files[ticker]) for ticker in files}
+    return lots, cash, pd.concat(closes, axis="columns", sort=False), policy
+
+
+def solve(app: Path) -> None:
+    lots, cash, closes, policy = load(app)
+    report = analyze(lots, cash, closes, policy)
+    ends: Column = closes.notna().sort_index(ascending=False).idxmax()
+    if (days := (ends.max() - pd.Timestamp(report["as_of"])).days) > 14:
+        warn(f"data/prices/{ends.idxmin()}.csv ends first; as_of is {days} days out of date")
+    (app / "output").mkdir(exist_ok=True)
+    # A rename is atomic, so nobody sees half a report.
+    with TemporaryDirectory(dir=app / "output") as scratch:
+        draft = Path(scratch, "drift.json")
+        draft.write_text(json.dumps(report, indent=2, allow_nan=False) + "\n")
+        draft.replace(app / "output/drift.json")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--app", type=Path, default=Path("/app"), help="default: /app")
+    try:
+        # Warnings wait for the report, so that a refusal stays one line.
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as doubts:
+            solve(parser.parse_args().app)
+    except (InputError, OSError) as error:
+        parser.exit(2, " ".join(str(error).split()) + "\n")
+    for doubt in doubts:
+        print("warning:", *str(doubt.message).split(), file=sys.stderr)
+
+
+# The rest is the reader. It reads a closed list of forms, refuses others, and warns of doubts.
 
 NO_VALUE = ["", "null", "NULL", "NaN", "nan", "N/A", "n/a", "#N/A"]
+DATE_NAMES = ["date", "datetime", "timestamp"]
 DATE_ORDERS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y"]
 DATE_ORDERS += ["%y %m %d", "%d %m %y", "%m %d %y", "%d %b %y"]
 
 
 class InputError(Exception):
     """A refusal, which names the file and the cause."""
-
-
-class Policy(NamedTuple):
-    targets: Numbers
-    sleeve_of: dict[str, str]
-    absolute_band: float
-    relative_band: float
 
 
 def require(condition: object, message: str) -> None:
@@ -81,6 +148,10 @@ def require(condition: object, message: str) -> None:
 def refuse_any(offenders: Iterable[object], message: str) -> None:
     for offender in offenders:
         raise InputError(f"{message}: {offender!r:.80}")
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, stacklevel=2)
 
 
 def read_text(path: Path, mebibytes: int) -> str:
@@ -98,7 +169,9 @@ def find_header(path: Path, text: str, wanted: list[str]) -> tuple[str, list[str
     for count, line in enumerate(lines[:100], 1):
         for separator in ",;\t":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            names = ["_".join(cell.lower().split()).removesuffix("/last") for cell in cells]
+            names = ["_".join(c.lower().split()).strip("<>").removesuffix("/last") for c in cells]
+            if "date" in wanted and (found := [name for name in DATE_NAMES if name in names]):
+                names = ["date" if name == found[0] else name for name in names]
             missing = min(missing, [name for name in wanted if name not in names], key=len)
             if not missing:
                 refuse_any((n for n in wanted if names.count(n) > 1), f"{path}: column given twice")
@@ -108,17 +181,26 @@ def find_header(path: Path, text: str, wanted: list[str]) -> tuple[str, list[str
     raise InputError(f"{path}: missing column {missing[0]!r}: no row names {', '.join(wanted)}")
 
 
+def unpadded(body: str, separator: str) -> str:
+    """Rows less their trailing empty values, of which a spreadsheet may write thousands."""
+    body = re.sub(f'""(?<=[ {separator}]"")(?= *({separator}|\n|$))', "", body)
+    return "\n".join([line.rstrip(separator + " ") for line in body.split("\n")])
+
+
 def read_table(path: Path, keys: list[str], number: str) -> pd.DataFrame:
     """A CSV's rows, with its `keys` columns as text and its `number` column as numbers."""
     wanted, text = [*keys, number], read_text(path, 256)
     require("\0" not in text, f"{path}: not UTF-8 text, for it holds NUL bytes")
     try:
-        separator, header, body = find_header(path, text, wanted)
+        separator, cells, body = find_header(path, text, wanted)
+        header = cells[: max(i for i, name in enumerate(cells) if name) + 1]
         # One spare column takes a trailing separator, or shows a value with no header.
-        names = [name if name in wanted else str(i) for i, name in enumerate([*header, ""])]
+        names = [n if n and n not in header[:i] else f"no. {i + 1}" for i, n in enumerate(header)]
+        names.append("no header")
+        is_padded = cells != header or separator * 2 in body
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             table = pd.read_csv(
-                BytesIO(body.encode()),
+                BytesIO((unpadded(body, separator) if is_padded else body).encode()),
                 sep=separator,
                 names=names,
                 index_col=False,
@@ -129,12 +211,15 @@ def read_table(path: Path, keys: list[str], number: str) -> pd.DataFrame:
                 skipinitialspace=True,
                 low_memory=False,
             )
+        if table[names[-2]].hasnans:
+            rows = csv.reader(StringIO(body), delimiter=separator, skipinitialspace=True)
+            if row := next((row for row in rows if len(row) < len(header) and any(row)), None):
+                warn(f"{path}: line {rows.line_num} has fewer values than the header: {row!r:.80}")
     except (csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
         cause = "a row has more values than the header, or an open quote"
         raise InputError(f"{path}: {cause} ({error})") from None
-    for spare in names[max(i for i, name in enumerate(header) if name) + 1 :]:
-        if table[spare].count():
-            refuse_any(table[spare].dropna(), f"{path}: a row has more values than the header")
+    if table["no header"].count():
+        refuse_any(table["no header"].dropna(), f"{path}: a row has more values than the header")
     if table[keys[0]].hasnans:
         table = table.dropna(subset=wanted, how="all")
     if table[number].dtype.kind not in "if":
@@ -187,6 +272,8 @@ def read_closes(ticker: str, folder: Path, files: list[Path]) -> Numbers:
     path = files[0]
     table = read_table(path, ["date"], "close")
     require(table["close"].count(), f"{path}: no closes, so there is no common date")
+    if "currency" in table:
+        warn(f"{path}: the column 'currency' is not used, so all closes count as one currency")
     closes = table["close"].set_axis(parse_dates(f"{path}: date", table["date"]))
     if closes.index.is_unique:
         return closes
@@ -197,10 +284,14 @@ def read_closes(ticker: str, folder: Path, files: list[Path]) -> Numbers:
 
 
 def read_portfolio(path: Path, keys: list[str], number: str) -> pd.DataFrame:
-    table = read_table(path, keys, number)[[*keys, number]].astype({number: float})
+    table, used = read_table(path, keys, number), [*keys, number, "account_type"]
+    if unused := [name for name in table if name not in used and table[name].count()]:
+        warn(f"{path}: columns that are not used may change what a row means: {unused!r:.200}")
+    table = table.reindex(columns=used).astype({number: float})
     table = table.assign(**{key: table[key].str.strip().replace("", None) for key in keys})
-    for name in table:
-        refuse_any(table[table[name].isna()].to_numpy().tolist(), f"{path}: blank {name} in a row")
+    for name in used[:-1]:
+        rows = table.loc[table[name].isna(), used[:-1]]
+        refuse_any(rows.to_numpy().tolist(), f"{path}: blank {name} in a row")
     return table
 
 
@@ -218,9 +309,10 @@ class PolicyLoader(yaml.BaseLoader):
 
 
 def read_policy(path: Path) -> Policy:
+    text = read_text(path, 1)
     try:
-        policy = yaml.load(read_text(path, 1), PolicyLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+        policy = yaml.load(text, PolicyLoader)
+    except Exception as error:  # PyYAML lets OverflowError, RecursionError and others through
         raise InputError(f"{path}: not valid YAML: {error}") from None
 
     def part(parent: object, key: str, kind: type) -> Any:
@@ -236,61 +328,16 @@ def read_policy(path: Path) -> Policy:
         return value
 
     written, sleeves = part(policy, "targets", dict), part(policy, "ticker_to_sleeve", dict)
+    require("<<" not in written | sleeves, f"{path}: a merge key (<<) is not read; write it out")
+    several = (t.upper() for t in sleeves if sleeves[t] and not isinstance(sleeves[t], str))
+    refuse_any(several, f"{path}: a ticker needs one sleeve, not several or a list")
     targets = {sleeve: fraction(written, sleeve) for sleeve in written}
     targets.setdefault("cash", 0.0)
     total = math.fsum(targets.values())
     require(abs(total - 1) <= 1e-6 + DUST, f"{path}: targets sum to {total:.9g}, not 1")
-    sleeve_of = {t.upper(): part(sleeves, t, str).strip().lower() for t in sleeves if sleeves[t]}
+    sleeve_of = {t.upper(): sleeves[t].strip().lower() for t in sleeves if sleeves[t]}
     bands = fraction(policy, "absolute_band"), fraction(policy, "relative_band")
     return Policy(pd.Series(targets), sleeve_of, *bands)
-
-
-def load(app: Path) -> tuple[pd.DataFrame, Numbers, pd.DataFrame, Policy]:
-    holdings, accounts = app / "portfolio/holdings.csv", app / "portfolio/accounts.csv"
-    ips, prices = app / "policy/ips.yaml", app / "data/prices"
-    policy = read_policy(ips)
-    cash = read_portfolio(accounts, ["account_id"], "cash").set_index("account_id")["cash"]
-    refuse_any(cash.index[cash.index.duplicated()], f"{accounts}: account given twice")
-    lots = read_portfolio(holdings, ["account_id", "ticker"], "quantity")
-    unlisted = lots["account_id"][~lots["account_id"].isin(cash.index)]
-    refuse_any(unlisted, f"{holdings}: account is not listed in accounts.csv")
-    idle = cash.index[~cash.index.isin(lots["account_id"])]
-    totals = idle[idle.str.contains(r"(?i)\b(?:sub)?totals?\b")]
-    refuse_any(totals, f"{accounts}: a Total row would count twice; remove or rename it")
-
-    lots = lots.assign(ticker=lots["ticker"].str.upper(), gross=lots["quantity"].abs())
-    lots = lots.groupby(["account_id", "ticker"], as_index=False).sum()
-    lots = lots[lots["quantity"].abs() > DUST * (1 + lots["gross"])]
-    require(len(lots), f"{holdings}: nothing is held")
-    lots = lots.assign(sleeve=lots["ticker"].map(policy.sleeve_of))
-    refuse_any(lots["ticker"][lots["sleeve"].isna()], f"{ips}: held ticker has no sleeve")
-    untargeted = lots["sleeve"][~lots["sleeve"].isin(policy.targets.index)]
-    refuse_any(untargeted, f"{ips}: a held ticker's sleeve has no target")
-
-    files: dict[str, list[Path]] = {ticker: [] for ticker in lots["ticker"].unique()}
-    for path in prices.glob("*.[cC][sS][vV]"):
-        files.get(path.stem.upper(), []).append(path)
-    closes = {ticker: read_closes(ticker, prices, files[ticker]) for ticker in files}
-    return lots, cash, pd.concat(closes, axis="columns", sort=False), policy
-
-
-def solve(app: Path) -> None:
-    text = json.dumps(analyze(*load(app)), indent=2, allow_nan=False) + "\n"
-    (app / "output").mkdir(exist_ok=True)
-    # A rename is atomic, so nobody sees half a report.
-    with TemporaryDirectory(dir=app / "output") as scratch:
-        draft = Path(scratch, "drift.json")
-        draft.write_text(text)
-        draft.replace(app / "output/drift.json")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--app", type=Path, default=Path("/app"), help="default: /app")
-    try:
-        solve(parser.parse_args().app)
-    except (InputError, OSError) as error:
-        parser.exit(2, " ".join(str(error).split()) + "\n")
 
 
 if __name__ == "__main__":
