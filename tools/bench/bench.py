@@ -1,5 +1,6 @@
 """Measure each piece of work beside its yardstick, in one run. For Linux and macOS."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,13 +11,15 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from pf_drift import TASK
+from pf_drift import TASK, Problem
+from pf_drift.blind import BLIND
 from pf_drift.table import align
+from pf_drift.task import generate, household
 
-from generate import write_inputs
 from large import write_large
 
 CHECKED_SEEDS = 200
+PROBLEM_SEEDS = 100
 Command = Sequence[str | Path]
 
 
@@ -45,9 +48,30 @@ def race(rounds: int, *commands: Command) -> list[Cost]:
     ]
 
 
+def time_problems(kind: str, test_sh: Command) -> tuple[float, float, float]:
+    """Mean seconds for a new Problem with one grade, a further wrong report, and `test_sh`."""
+    print(f"timing Problem, {PROBLEM_SEEDS} {kind} seeds", file=sys.stderr)
+    first, further, yardstick = [], [], []
+    scripts = [blind.script for blind in BLIND.values() if kind in blind.kinds]
+    for seed in range(PROBLEM_SEEDS):
+        if seed % 4 == 0:
+            yardstick.append(run(test_sh).seconds)
+        start = time.perf_counter()
+        problem = Problem(seed, kind)
+        drawing = time.perf_counter() - start
+        inputs, grades = household.parse_household(problem.files), []
+        for report in [json.dumps(script(inputs).report()) for script in scripts]:
+            start = time.perf_counter()
+            problem.grade(report)
+            grades.append(time.perf_counter() - start)
+        first.append(drawing + fmean(grades))
+        further += grades
+    return fmean(first), fmean(further), fmean(yardstick)
+
+
 def row(work: str, cost: float, against: float, limit: float, unit: str = "s") -> list[str]:
     ratio = cost / against
-    figures = [f"{cost:.3f} {unit}", f"{against:.3f} {unit}", f"{ratio:.3f}x", f"{limit}x"]
+    figures = [f"{cost:.3g} {unit}", f"{against:.3g} {unit}", f"{ratio:.3f}x", f"{limit}x"]
     return [work, *figures, "ok" if ratio <= limit else "OVER"]
 
 
@@ -57,18 +81,22 @@ def measure(scratch: Path) -> list[list[str]]:
     os.environ.update(APP_DIR=str(seed), VERIFIER_LOG_DIR=str(scratch / "logs"))
     # The image has no other plugins, so the yardstick must not pay for this environment's.
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    write_inputs(1, seed)
+    generate.write_inputs(1, seed)
     empty = scratch / "empty/test_empty.py"
     empty.parent.mkdir()
     empty.write_text("def test_empty(): pass\n")
+    grade_sh: Command = ["bash", TASK / "tests/test.sh"]
     solve_sh, imports, test_sh, pytest = race(
         31,
         ["bash", TASK / "solution/solve.sh"],
         ["python3", "-c", "import pandas, yaml"],
-        ["bash", TASK / "tests/test.sh"],
+        grade_sh,
         ["python3", "-m", "pytest", empty],
     )
-    [check] = race(3, ["pf-drift", "check", "--seeds", f"1-{CHECKED_SEEDS}"])
+    # Each of these rows gives the slower kind.
+    first, further, one_test_sh = max(time_problems(kind, grade_sh) for kind in generate.KINDS)
+    prove = ["pf-drift", "check", "--seeds", f"1-{CHECKED_SEEDS}", "--kind"]
+    check = max(race(3, *([*prove, kind] for kind in generate.KINDS)))
     write_large(large, tickers=500, lots=100_000)
     solve: Command = ["python3", TASK / "solution/solve.py", "--app"]
     plain_py = Path(__file__).with_name("plain.py")
@@ -83,7 +111,9 @@ def measure(scratch: Path) -> list[list[str]]:
         row("solve.py, 500 tickers / plain pandas", oracle.seconds, plain.seconds, 1.5),
         row("its peak memory / the limit", oracle.megabytes, 300, 1, "MB"),
         row("solve.py, 5,000 tickers / 500", tenfold.seconds, onefold.seconds, 10),
-        row("check per seed / solve.sh + test.sh", check.seconds / CHECKED_SEEDS, both, 0.1),
+        row("check per seed / solve.sh + test.sh", check.seconds / CHECKED_SEEDS, both, 0.15),
+        row("a new Problem and one grade / test.sh", first, one_test_sh, 0.1),
+        row("a further wrong report / test.sh", further, one_test_sh, 0.05),
     ]
 
 

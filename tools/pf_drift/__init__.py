@@ -1,14 +1,9 @@
-"""Prove the task, export it as a dataset, and report on finished jobs."""
+"""Grade reports with no container, prove the task, export it, and report on finished jobs."""
 
-import sys
-from pathlib import Path
+from pf_drift.problem import Problem, Result
+from pf_drift.task import TASK, TASK_FOLDERS
 
-_packaged = Path(__file__).resolve().parent / "_task"
-TASK = _packaged if _packaged.is_dir() else _packaged.parents[2]
-TASK_FOLDERS = ("environment", "solution", "tests")
-
-# The task's folders are not packages, so their modules load by bare name, as in the container.
-sys.path[:0] = [str(TASK / folder) for folder in TASK_FOLDERS]
+__all__ = ["TASK", "TASK_FOLDERS", "Problem", "Result", "UsageError"]
 
 
 class UsageError(Exception):

@@ -1,13 +1,200 @@
-"""Trap-blind solutions: well-formed reports with exactly one mistake each.
+"""Trap-blind solutions: each is the careful solution with exactly one mistake."""
 
-They share no arithmetic with the verifier, so its grades and causes are a real test of it.
-"""
-
+from collections.abc import Callable
+from statistics import fmean
 from typing import Any, NamedTuple
 
-from household import Household
+from pf_drift.careful import Careful, Lot, Row
+from pf_drift.task import Household
 
 WEIGHTS, BREACHES = "as_of_and_weights", "breaches_exact"
+BOTH, MESSY = ("clean", "messy"), ("messy",)
+
+
+class Blind(NamedTuple):
+    script: type[Careful]
+    kinds: tuple[str, ...]  # it loses on every seed of these
+    loses: str
+    causes: tuple[str, ...]  # it gets one or more of these, and no other
+
+
+BLIND: dict[str, Blind] = {}
+
+
+def blind(
+    name: str, kinds: tuple[str, ...], loses: str, *causes: str
+) -> Callable[[type[Careful]], type[Careful]]:
+    def register(script: type[Careful]) -> type[Careful]:
+        BLIND[name] = Blind(script, kinds, loses, causes)
+        return script
+
+    return register
+
+
+@blind("newest_date", BOTH, WEIGHTS, "lagging_ticker")
+class NewestDate(Careful):
+    def as_of(self) -> str:
+        return max(map(max, self.closes.values()))
+
+
+@blind("own_last_close", BOTH, WEIGHTS, "lagging_ticker")
+class OwnLastClose(Careful):
+    def price(self, ticker: str, as_of: str) -> float:
+        return float(next(reversed(self.closes[ticker].values())))
+
+
+@blind("unheld_counted", BOTH, WEIGHTS, "unheld_ticker")
+class UnheldCounted(Careful):
+    def as_of(self) -> str:
+        return self.last_common(list(self.closes.values()))
+
+
+@blind("zero_target_relative", BOTH, BREACHES, "zero_target")
+class ZeroTargetRelative(Careful):
+    def breaks_relative(self, weight: float, target: float, band: float) -> bool:
+        return self.is_past(weight - target, band * target)
+
+
+@blind("zero_target_skipped", BOTH, BREACHES, "zero_target")
+class ZeroTargetSkipped(Careful):
+    def broken_rules(self, weight: float, target: float) -> list[str]:
+        return super().broken_rules(weight, target) if target else []
+
+
+@blind("cash_not_a_sleeve", BOTH, WEIGHTS, "cash")
+class CashNotASleeve(Careful):
+    def sleeves(self, weights: Row) -> list[str]:
+        return [sleeve for sleeve in weights if sleeve != "cash"]
+
+
+@blind("cash_ignored", BOTH, WEIGHTS, "cash")
+class CashIgnored(CashNotASleeve):
+    def cash_sleeve(self, cash: float, cash_funds: float) -> float:
+        return 0.0
+
+
+@blind("cash_account_dropped", BOTH, WEIGHTS, "cash")
+class CashAccountDropped(Careful):
+    def accounts(self) -> list[str]:
+        return sorted({lot.account for lot in self.lots()})
+
+
+@blind("account_denominator", BOTH, WEIGHTS, "account_denominator")
+class AccountDenominator(Careful):
+    def denominator(self, account_total: float, household_total: float) -> float:
+        return account_total
+
+
+@blind("lots_averaged", BOTH, WEIGHTS, "lots")
+class LotsAveraged(Careful):
+    def add_up(self, lot_values: list[float]) -> float:
+        return fmean(lot_values)
+
+
+@blind("lots_overwritten", BOTH, WEIGHTS, "lots")
+class LotsOverwritten(Careful):
+    def lots(self) -> list[Lot]:
+        return list({(lot.account, lot.ticker): lot for lot in super().lots()}.values())
+
+
+@blind("empty_sleeve_omitted", BOTH, WEIGHTS, "omitted")
+class EmptySleeveOmitted(Careful):
+    def sleeves(self, weights: Row) -> list[str]:
+        return [sleeve for sleeve in weights if weights[sleeve]]
+
+
+@blind("rounded", BOTH, WEIGHTS, "rounding")
+class Rounded(Careful):
+    def shown(self, figure: float) -> float:
+        return round(figure, 6)
+
+
+@blind("first_rule_only", BOTH, BREACHES, "band_rule")
+class FirstRuleOnly(Careful):
+    def broken_rules(self, weight: float, target: float) -> list[str]:
+        return super().broken_rules(weight, target)[:1]
+
+
+@blind("overweight_only", BOTH, BREACHES, "band_rule")
+class OverweightOnly(Careful):
+    def is_past(self, drift: float, band: float) -> bool:
+        return drift > band
+
+
+@blind("relative_to_weight", BOTH, BREACHES, "band_rule")
+class RelativeToWeight(Careful):
+    def breaks_relative(self, weight: float, target: float, band: float) -> bool:
+        return target > 0 and self.is_past(weight - target, band * (weight or target))
+
+
+@blind("empty_sleeve_skipped", BOTH, BREACHES, "band_rule")
+class EmptySleeveSkipped(Careful):
+    def broken_rules(self, weight: float, target: float) -> list[str]:
+        return super().broken_rules(weight, target) if weight else []
+
+
+@blind("earliest_last_date", MESSY, WEIGHTS, "price_gap")
+class EarliestLastDate(Careful):
+    def as_of(self) -> str:
+        return min(max(self.closes[ticker]) for ticker in self.inputs.held)
+
+
+@blind("empty_close_counted", MESSY, WEIGHTS, "price_gap")
+class EmptyCloseCounted(Careful):
+    def as_of(self) -> str:
+        # Every row has an open, so these are the dates of all rows.
+        return self.last_common([self.inputs.opens[ticker] for ticker in self.inputs.held])
+
+
+@blind("closed_position_counted", MESSY, WEIGHTS, "unheld_ticker")
+class ClosedPositionCounted(Careful):
+    def as_of(self) -> str:
+        return self.last_common([self.closes[ticker] for _, ticker, _ in self.inputs.lots])
+
+
+@blind("sales_ignored", MESSY, WEIGHTS, "lots")
+class SalesIgnored(Careful):
+    def lots(self) -> list[Lot]:
+        return [lot for lot in super().lots() if lot.quantity > 0]
+
+
+@blind("lots_deduplicated", MESSY, WEIGHTS, "lots")
+class LotsDeduplicated(Careful):
+    def lots(self) -> list[Lot]:
+        return list(dict.fromkeys(super().lots()))
+
+
+@blind("ids_as_numbers", MESSY, WEIGHTS, "names")
+class IdsAsNumbers(Careful):
+    def name(self, account: str) -> str:
+        return account.lstrip("0")
+
+
+@blind("symbol_misread", MESSY, WEIGHTS, "names")
+class SymbolMisread(Careful):
+    def lots(self) -> list[Lot]:
+        return [lot for lot in super().lots() if lot.ticker not in ("ON", "NA")]
+
+
+@blind("cash_fund_overwritten", MESSY, WEIGHTS, "cash")
+class CashFundOverwritten(Careful):
+    def cash_sleeve(self, cash: float, cash_funds: float) -> float:
+        return cash
+
+
+@blind("bands_assumed", MESSY, BREACHES, "band_rule", "zero_target")
+class BandsAssumed(Careful):
+    def bands(self) -> tuple[float, float]:
+        return 0.05, 0.25
+
+
+@blind("band_inclusive", MESSY, BREACHES, "band_rule")
+class BandInclusive(Careful):
+    def is_past(self, drift: float, band: float) -> bool:
+        return abs(drift) >= band
+
+
+# For programs that ask for a solution, or for one of its steps, by name. None makes no mistake.
 
 
 class Trap(NamedTuple):
@@ -15,90 +202,26 @@ class Trap(NamedTuple):
     cause: str
 
 
-TRAPS = {
-    "newest_date": Trap(WEIGHTS, "lagging_ticker"),
-    "own_last_close": Trap(WEIGHTS, "lagging_ticker"),
-    "unheld_counted": Trap(WEIGHTS, "unheld_ticker"),
-    "zero_target_relative": Trap(BREACHES, "zero_target"),
-    "zero_target_skipped": Trap(BREACHES, "zero_target"),
-    "cash_ignored": Trap(WEIGHTS, "cash"),
-    "cash_not_a_sleeve": Trap(WEIGHTS, "cash"),
-    "cash_account_dropped": Trap(WEIGHTS, "cash"),
-    "account_denominator": Trap(WEIGHTS, "account_denominator"),
-    "rounded": Trap(WEIGHTS, "rounding"),
-    "first_rule_only": Trap(BREACHES, "band_rule"),
-    "overweight_only": Trap(BREACHES, "band_rule"),
-    "relative_to_weight": Trap(BREACHES, "band_rule"),
-    "empty_sleeve_skipped": Trap(BREACHES, "band_rule"),
-}
+TRAPS = {name: Trap(b.loses, b.causes[0]) for name, b in BLIND.items() if b.kinds == BOTH}
+
+
+def script_for(household: Household, mistake: str | None) -> Careful:
+    return (BLIND[mistake].script if mistake in BLIND else Careful)(household)
+
+
+def blind_report(household: Household, mistake: str | None) -> dict[str, Any]:
+    return script_for(household, mistake).report()
 
 
 def pick_date(household: Household, mistake: str | None) -> str:
-    closes = household.closes
-    if mistake == "newest_date":
-        return max(map(max, closes.values()))
-    first, *others = closes if mistake == "unheld_counted" else household.held
-    return next(day for day in reversed(closes[first]) if all(day in closes[t] for t in others))
+    return script_for(household, mistake).as_of()
 
 
-def value_accounts(
-    household: Household, as_of: str, mistake: str | None
-) -> dict[str, dict[str, float]]:
-    values = {account: dict.fromkeys(household.targets, 0.0) for account in household.cash}
-    for (account, ticker), quantity in household.positions.items():
-        closes = household.closes[ticker]
-        day = next(reversed(closes)) if mistake in ("newest_date", "own_last_close") else as_of
-        values[account][household.sleeve_of[ticker]] += float(quantity) * float(closes[day])
-    if mistake == "cash_account_dropped":
-        values = {account: row for account, row in values.items() if any(row.values())}
-    if mistake != "cash_ignored":
-        for account, row in values.items():
-            row["cash"] += float(household.cash[account])
-    return values
+def value_accounts(household: Household, as_of: str, mistake: str | None) -> dict[str, Row]:
+    return script_for(household, mistake).values(as_of)
 
 
 def broken_rules(
     household: Household, sleeve: str, weight: float, mistake: str | None
 ) -> list[str]:
-    target = float(household.targets[sleeve])
-    if (mistake, target) == ("zero_target_skipped", 0):
-        return []
-    if (mistake, weight) == ("empty_sleeve_skipped", 0):
-        return []
-    size = weight - target if mistake == "overweight_only" else abs(weight - target)
-    divisor = (weight or target) if mistake == "relative_to_weight" else target
-    applies = target > 0 or mistake == "zero_target_relative"
-    rules = ["absolute"] if size > float(household.absolute_band) else []
-    if applies and size > float(household.relative_band) * divisor:
-        rules.append("relative")
-    return rules[:1] if mistake == "first_rule_only" else rules
-
-
-def blind_report(household: Household, mistake: str | None) -> dict[str, Any]:
-    """The report that a mistake in TRAPS gives. With None, it is right."""
-    as_of = pick_date(household, mistake)
-    values = value_accounts(household, as_of, mistake)
-    total = sum(sum(row.values()) for row in values.values())
-    hides_cash = mistake in ("cash_ignored", "cash_not_a_sleeve")
-    sleeves = [sleeve for sleeve in household.targets if not (hides_cash and sleeve == "cash")]
-
-    def shown(figure: float) -> float:
-        return round(figure, 6) if mistake == "rounded" else figure
-
-    def account_weights(row: dict[str, float]) -> dict[str, float]:
-        divisor = sum(row.values()) if mistake == "account_denominator" else total
-        return {sleeve: shown(row[sleeve] / divisor) for sleeve in sleeves}
-
-    weights = {sleeve: sum(row[sleeve] for row in values.values()) / total for sleeve in sleeves}
-    drift = {s: shown(weights[s] - float(household.targets[s])) for s in sleeves}
-    return {
-        "as_of": as_of,
-        "account_weights": {account: account_weights(row) for account, row in values.items()},
-        "household_weights": {sleeve: shown(weight) for sleeve, weight in weights.items()},
-        "drift": drift,
-        "breaches": [
-            {"sleeve": sleeve, "rule": rule, "drift": drift[sleeve]}
-            for sleeve in sleeves
-            for rule in broken_rules(household, sleeve, weights[sleeve], mistake)
-        ],
-    }
+    return script_for(household, mistake).broken_rules(weight, float(household.targets[sleeve]))

@@ -2,93 +2,130 @@
 
 import sys
 from collections import Counter
+from collections.abc import Callable, Hashable
 from concurrent.futures import ProcessPoolExecutor
 from operator import attrgetter
+from pathlib import Path
 from statistics import fmean
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-from pf_drift.blind import TRAPS
-from pf_drift.seed import MUST_GET, SHELL, SeedResult, check_seed
+from pf_drift import signals
+from pf_drift.seed import SeedResult, check_seed
+from pf_drift.shapes import Failure, Proof, SolutionRow
+from pf_drift.solutions import SHELL, SOLUTIONS, solutions_for
 from pf_drift.table import align
 
 SHELL_SEEDS = 5
 PROGRESS_EVERY = 100
-# What an agent might guess, and on how many seeds one guess may be right.
-GUESSES = (
-    ("breach_set", attrgetter("breaches"), 0.02),
-    ("lagging_ticker", attrgetter("lagging"), 0.15),
-)
-GUESSING_SEEDS = 1_000  # on fewer, chance alone can exceed those limits
+GUESSING_SEEDS = 1_000  # on fewer, chance alone can exceed the limits below
 
 
-def check_seeds(seeds: list[int]) -> list[SeedResult]:
-    with_shell = [index < SHELL_SEEDS for index in range(len(seeds))]
+class Guess(NamedTuple):
+    """What an agent might guess, and on what share of seeds one guess may be right."""
+
+    name: str
+    of: Callable[[SeedResult], Hashable]
+    limit: float
+
+
+BREACH_SET = Guess("breach_set", attrgetter("breaches"), 0.02)
+LAGGING_TICKER = Guess("lagging_ticker", attrgetter("lagging"), 0.15)
+DISTANCE = Guess("as_of_distance", attrgetter("distance"), 0.40)
+GUESSES = BREACH_SET, LAGGING_TICKER
+# A clean seed's as_of is always the last date but one.
+LIMITED = {"clean": GUESSES, "messy": (*GUESSES, DISTANCE)}
+
+
+def check_seeds(seeds: list[int], kind: str = "clean") -> list[SeedResult]:
     results = []
-    with ProcessPoolExecutor() as pool:
-        for result in pool.map(check_seed, seeds, with_shell):
-            results.append(result)
-            if len(results) % PROGRESS_EVERY == 0:
-                print(f"checked {len(results)} of {len(seeds)} seeds", file=sys.stderr)
+    with TemporaryDirectory(prefix="pf-drift-") as scratch:
+        pool = ProcessPoolExecutor(initializer=signals.start_worker)
+        try:
+            with signals.deferred():
+                futures = [
+                    pool.submit(check_seed, seed, index < SHELL_SEEDS, kind, Path(scratch))
+                    for index, seed in enumerate(seeds)
+                ]
+            for future in futures:
+                results.append(future.result())
+                if len(results) % PROGRESS_EVERY == 0:
+                    print(f"checked {len(results)} of {len(seeds)} seeds", file=sys.stderr)
+        finally:
+            # Waits only for the seeds that are under way.
+            pool.shutdown(cancel_futures=True)
     return results
 
 
 def rule_for(solution: str) -> str:
-    if trap := TRAPS.get(solution):
-        return f"lose {trap.loses}, as {trap.cause}"
-    return f"score {MUST_GET[solution]}" if solution in MUST_GET else "keep every promise"
+    return SOLUTIONS[solution].must if solution in SOLUTIONS else "keep every promise"
 
 
-def solution_row(solution: str, results: list[SeedResult]) -> dict[str, Any]:
-    tried = results[:SHELL_SEEDS] if solution == SHELL else results
+def solution_row(solution: str, results: list[SeedResult]) -> SolutionRow:
+    """A solution's row, or for any other name the row of the inputs themselves."""
+    entry = SOLUTIONS.get(solution)
+    tried = results[:SHELL_SEEDS] if entry and entry.is_slow else results
     scored = [result for result in tried if solution in result.rewards]
-    reached = tried if solution == "inputs" else scored
     return {
         "must": rule_for(solution),
         "seeds": len(tried),
-        "held": sum(solution not in result.problems for result in reached),
+        "held": sum(solution not in result.problems for result in (scored if entry else tried)),
         "mean_reward": fmean(result.rewards[solution] for result in scored) if scored else None,
     }
 
 
-def sum_up(results: list[SeedResult]) -> dict[str, Any]:
+def commonest(guess: Guess, results: list[SeedResult]) -> tuple[float, int]:
+    """The share of seeds on which the best guess is right, and the first of them."""
+    guesses = [guess.of(result) for result in results]
+    [(best, count)] = Counter(guesses).most_common(1)
+    return count / len(results), results[guesses.index(best)].seed
+
+
+def sum_up(results: list[SeedResult]) -> Proof:
+    kind = results[0].kind
     failures = [
-        {"seed": result.seed, "solution": solution, "problem": problem}
+        Failure(seed=result.seed, solution=solution, problem=problem)
         for result in results
         for solution, problem in result.problems.items()
     ]
-    shares = {}
-    for name, guess_of, limit in GUESSES:
-        guesses = [guess_of(result) for result in results]
-        [(commonest, count)] = Counter(guesses).most_common(1)
-        share = shares[f"commonest_{name}_share"] = count / len(results)
-        if len(results) >= GUESSING_SEEDS and share > limit:
-            problem = f"{share:.2%} of seeds have its {name}, over the limit of {limit:.0%}"
-            seed = results[guesses.index(commonest)].seed
-            failures.append({"seed": seed, "solution": "guessing", "problem": problem})
+    for guess in LIMITED[kind] if len(results) >= GUESSING_SEEDS else ():
+        share, seed = commonest(guess, results)
+        if share > guess.limit:
+            over = (
+                f"{share:.2%} of seeds have its {guess.name}, over the limit of {guess.limit:.0%}"
+            )
+            failures.append(Failure(seed=seed, solution="guessing", problem=over))
     return {
         "ok": not failures,
+        "kind": kind,
         "seeds": len(results),
         "shell": [{"seed": r.seed, "reward": r.rewards.get(SHELL)} for r in results[:SHELL_SEEDS]],
-        "solutions": {name: solution_row(name, results) for name in ("inputs", *MUST_GET, *TRAPS)},
-        **shares,
+        "solutions": {s: solution_row(s, results) for s in ("inputs", *solutions_for(kind))},
+        "commonest_breach_set_share": commonest(BREACH_SET, results)[0],
+        "commonest_lagging_ticker_share": commonest(LAGGING_TICKER, results)[0],
+        "commonest_as_of_distance_share": commonest(DISTANCE, results)[0],
         "failures": failures,
     }
 
 
-def render(proof: dict[str, Any]) -> str:
+def render(proof: Proof) -> str:
     rows = [("solution", "must", "held on", "mean reward")]
     for name, row in proof["solutions"].items():
         mean = "" if row["mean_reward"] is None else f"{row['mean_reward']:.3f}"
         rows.append((name, row["must"], f"{row['held']}/{row['seeds']}", mean))
     held = proof["seeds"] - len({failure["seed"] for failure in proof["failures"]})
+    # A proof that release 1.0.0 saved has no kind, and no distance.
+    distance = proof.get("commonest_as_of_distance_share", 1)
     return "\n".join(
         [
+            f"{proof.get('kind', 'clean')} seeds",
             *(f"seed {run['seed']}: {SHELL} gives {run['reward']}" for run in proof["shell"]),
             "",
             align(rows),
             "",
             f"commonest breach set: {proof['commonest_breach_set_share']:.2%} of seeds",
             f"commonest lagging ticker: {proof['commonest_lagging_ticker_share']:.2%} of seeds",
+            f"commonest distance from as_of to the newest date: {distance:.2%} of seeds",
             f"{'OK' if proof['ok'] else 'FAILED'}: {held}/{proof['seeds']} seeds hold",
         ]
     )

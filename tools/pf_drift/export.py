@@ -2,6 +2,9 @@
 
 import os
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,28 +12,66 @@ from pf_drift import TASK, TASK_FOLDERS, UsageError
 
 Files = dict[str, bytes]  # by path in the task
 
-# Named kinds only, so that no cache or editor's leftover travels.
-PATTERNS = ("Dockerfile", "[!.]*.py", "[!.]*.sh", "[!.]*.ini", "[!.]*.txt")
+PATTERNS = ("*",)  # the names that travel, less those below
+CACHES = ("__pycache__", "*.py[co]", ".*_cache", ".hypothesis", ".ipynb_checkpoints")
+LEFTOVERS = ("*~", "*.bak", "*.orig", ".*.sw?", "#*#", ".#*", "~$*", ".~lock.*", ".idea", ".vscode")
+SYSTEM_FILES = ("._*", ".DS_Store", "Thumbs.db", "desktop.ini", "*:Zone.Identifier")
+
+# Harbor's network_mode for each --network. With `none`, Compose does the cutting off.
+NETWORKS = {"policy": "no-network", "none": "public", "public": "public"}
+COMPOSE = "environment/docker-compose.yaml"
+NO_NETWORK = b"""# No network, on hosts where Harbor's own no-network policy cannot run.
+services:
+  main:
+    network_mode: none
+"""
+
+
+@dataclass(frozen=True)
+class Variant:
+    kind: str = "clean"
+    network: str = "policy"
+    org: str | None = None
+
+    def suffix(self, seed: int) -> str:
+        return f"-{seed}" if self.kind == "clean" else f"-{self.kind}-{seed}"
+
+
+DEFAULT = Variant()
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    for pattern in PATTERNS:
+        for path in sorted(folder.glob(pattern)):
+            if not any(fnmatchcase(path.name, p) for p in (*CACHES, *LEFTOVERS, *SYSTEM_FILES)):
+                yield from files_under(path) if path.is_dir() else [path]
 
 
 def read_task() -> Files:
     paths = [TASK / "task.toml", TASK / "instruction.md"]
-    paths += [
-        path for name in TASK_FOLDERS for kind in PATTERNS for path in (TASK / name).glob(kind)
-    ]
-    return {path.relative_to(TASK).as_posix(): path.read_bytes() for path in sorted(paths)}
+    paths += [path for name in TASK_FOLDERS for path in files_under(TASK / name)]
+    return {path.relative_to(TASK).as_posix(): path.read_bytes() for path in paths}
 
 
-def for_seed(task: Files, seed: int) -> Files:
+def for_seed(task: Files, seed: int, variant: Variant = DEFAULT) -> Files:
     files = dict(task)
-    for name, line, replacement in (
-        ("environment/Dockerfile", r"^ARG SEED=\d+$", f"ARG SEED={seed}"),
-        ("task.toml", r'^(name = "[^"]+)"$', rf'\1-{seed}"'),
-        ("task.toml", r"^\[metadata\]$", f"[metadata]\nseed = {seed}"),
+    owner = variant.org or r"\1"
+    metadata = f'seed = {seed}\nkind = "{variant.kind}"\nnetwork = "{variant.network}"'
+    mode = f'network_mode = "{NETWORKS[variant.network]}"'
+    for name, line, replacement, times in (
+        ("environment/Dockerfile", r"^ARG SEED=\d+$", f"ARG SEED={seed}", 1),
+        ("environment/Dockerfile", r"^ARG KIND=\w+$", f"ARG KIND={variant.kind}", 1),
+        ("task.toml", r'^name = "(.+)/(.+)"$', rf'name = "{owner}/\2{variant.suffix(seed)}"', 1),
+        ("task.toml", r"^\[metadata\]$", f"[metadata]\n{metadata}", 1),
+        ("task.toml", r'^network_mode = "no-network"$', mode, 3),
     ):
         files[name], count = re.subn(line.encode(), replacement.encode(), files[name], flags=re.M)
-        if count != 1:
-            raise UsageError(f"{TASK / name} must have exactly one line that matches {line}")
+        if count != times:
+            raise UsageError(f"{TASK / name} has {count} lines that match {line}, not {times}")
+    if variant.network == "none":
+        if COMPOSE in files:
+            raise UsageError(f"--network none would replace {TASK / COMPOSE}; set the mode there")
+        files[COMPOSE] = NO_NETWORK
     return files
 
 
@@ -50,11 +91,22 @@ def write_task(folder: Path, files: Files) -> None:
         for name, content in files.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(content)
-            (draft / name).chmod(0o755 if name.endswith(".sh") else 0o644)
+            is_script = name.endswith(".sh") or content.startswith(b"#!")
+            (draft / name).chmod(0o755 if is_script else 0o644)
         draft.rename(folder)
 
 
-def export(seeds: list[int], dataset: Path) -> int:
+def folders_for(seeds: list[int], dataset: Path, variant: Variant) -> dict[int, Path]:
+    return {seed: dataset / f"pf-drift{variant.suffix(seed)}" for seed in seeds}
+
+
+def other_tasks(seeds: list[int], dataset: Path, variant: Variant) -> int:
+    """How many more tasks Harbor would run in this folder."""
+    tasks = {path.parent for path in dataset.glob("*/task.toml")}
+    return len(tasks - set(folders_for(seeds, dataset, variant).values()))
+
+
+def export(seeds: list[int], dataset: Path, variant: Variant = DEFAULT) -> int:
     """Write the tasks that are not there yet, and return how many. Overwrites nothing."""
     if dataset.resolve().is_relative_to(TASK):
         raise UsageError(
@@ -62,13 +114,12 @@ def export(seeds: list[int], dataset: Path) -> int:
         )
     task = read_task()
     new = {}
-    for seed in seeds:
-        folder = dataset / f"pf-drift-{seed}"
+    for seed, folder in folders_for(seeds, dataset, variant).items():
         if os.path.lexists(folder):
-            refuse_if_different(folder, for_seed(task, seed))
+            refuse_if_different(folder, for_seed(task, seed, variant))
         else:
             new[seed] = folder
     dataset.mkdir(parents=True, exist_ok=True)
     for seed, folder in new.items():
-        write_task(folder, for_seed(task, seed))
+        write_task(folder, for_seed(task, seed, variant))
     return len(new)

@@ -1,13 +1,20 @@
 """Read a Harbor job's folder."""
 
 import json
-from dataclasses import dataclass
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from pf_drift import UsageError
+from pf_drift.task import identity
 
 METRICS = ("as_of_and_weights", "breaches_exact")
+TASK_NAME = re.compile(rf"(?:.*/)?{re.escape(identity()[0])}(?:(-messy)?-([0-9]+))?")
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,13 @@ class Trial:
     rewards: dict[str, float] | None  # None unless Harbor says that the reward is valid
     causes: list[str]
     exception: str | None
+    id: str | None = None
+    seed: int = 1
+    kind: str = "clean"
+    settings: dict[str, object] = field(default_factory=dict, repr=False)  # may hold secrets
+    tokens: float | None = None
+    cost_usd: float | None = None
+    agent_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -25,6 +39,33 @@ class Job:
     trials: list[Trial]
     unfinished: int
     started: list[Path]  # the unfinished trials that have a folder
+    other_tasks: list[str] = field(default_factory=list)  # the ids of their trials
+
+
+@contextmanager
+def reading(path: Path, what: str) -> Iterator[None]:
+    """Turn any damage into one line that names the file."""
+    try:
+        yield
+    except (
+        KeyError,
+        TypeError,
+        AttributeError,
+        ValueError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise UsageError(f"{path} is not {what} as Harbor 0.26 writes it: {cause}") from None
+
+
+def lookup(node: Any, path: str, *kinds: type, required: bool = False) -> Any:
+    """The value at a dotted path, or None where that is absent or null."""
+    for key in path.split("."):
+        node = None if node is None else node.get(key)
+    if type(node) not in kinds and (required or node is not None):
+        raise TypeError(f"{path} is {'missing or null' if node is None else 'of the wrong type'}")
+    return node
 
 
 def read_object(path: Path) -> dict[str, Any]:
@@ -37,48 +78,101 @@ def read_object(path: Path) -> dict[str, Any]:
 
 
 def is_job(folder: Path) -> bool:
-    return isinstance(read_object(folder / "result.json").get("n_total_trials"), int)
+    with reading(folder / "result.json", "a result"):
+        return isinstance(read_object(folder / "result.json").get("n_total_trials"), int)
+
+
+def amount(result: dict[str, Any], *keys: str) -> float | None:
+    """The sum of those of the agent's figures that Harbor has."""
+    figures = [lookup(result, f"agent_result.{key}", int, float) for key in keys]
+    known = [float(figure) for figure in figures if figure is not None]
+    if not math.isfinite(sum(known)):
+        raise ValueError(f"agent_result.{keys[0]} is not finite")
+    return sum(known) if known else None
+
+
+def agent_seconds(result: dict[str, Any]) -> float | None:
+    start, end = (lookup(result, f"agent_execution.{k}_at", str) for k in ("started", "finished"))
+    if start is None or end is None:
+        return None
+    return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
+
+
+def read_causes(folder: Path, lost: list[str]) -> list[str]:
+    path = folder / "verifier/reward-details.json"
+    with reading(path, "a verifier's file"):
+        details = json.loads(path.read_bytes()) if lost and path.exists() else {}
+        causes = {c for m in lost for c in lookup(details, f"{m}.causes", list) or ["other"]}
+        if not all(isinstance(cause, str) for cause in causes):
+            raise TypeError("a cause is not text")
+        return sorted(causes)
 
 
 def read_trial(folder: Path, result: dict[str, Any]) -> Trial:
-    model = result["agent_info"].get("model_info") or {}
     rewards: dict[str, Any] | None = None
-    if result["reward_valid"]:
-        given = (result["verifier_result"] or {}).get("rewards") or {}
+    if lookup(result, "reward_valid", bool, required=True):
+        given = lookup(result, "verifier_result.rewards", dict) or {}
         rewards = {key: given.get(key) for key in ("reward", *METRICS)}
         if any(value not in (0, 0.5, 1) for value in rewards.values()):
-            raise UsageError(f"{folder} is not a trial of this task: its rewards are {given}")
-    details = read_object(folder / "verifier/reward-details.json")
-    lost = [metric for metric in METRICS if rewards and not rewards[metric]]
-    causes = {cause for m in lost for cause in details.get(m, {}).get("causes") or ["other"]}
+            where = folder / "result.json"
+            raise UsageError(f"{where} is not a trial of this task: its rewards are {given}")
+    model = (lookup(result, f"agent_info.model_info.{key}", str) for key in ("provider", "name"))
+    name = TASK_NAME.fullmatch(result.get("task_name", ""))
+    messy, seed = name.groups() if name else (None, None)
+    settings = lookup(result, "config.agent.kwargs", dict) or {}
     return Trial(
         folder=folder,
-        agent=result["agent_info"]["name"],
-        model="/".join(filter(None, (model.get("provider"), model.get("name")))) or None,
+        agent=lookup(result, "agent_info.name", str, required=True),
+        model="/".join(filter(None, model)) or None,
         rewards=rewards,
-        causes=sorted(causes),
-        exception=(result.get("exception_info") or {}).get("exception_type"),
+        causes=read_causes(folder, [m for m in METRICS if rewards and not rewards[m]]),
+        exception=lookup(result, "exception_info.exception_type", str),
+        id=lookup(result, "id", str),
+        seed=int(seed or 1),
+        kind="messy" if messy else "clean",
+        settings=in_key_order(settings),
+        tokens=amount(result, "n_input_tokens", "n_output_tokens"),
+        cost_usd=amount(result, "cost_usd"),
+        agent_seconds=agent_seconds(result),
     )
+
+
+def in_key_order(node: Any, depth: int = 50) -> Any:
+    """The same settings, such that equal ones print alike and none is too deep to print."""
+    if not depth:
+        raise ValueError("config.agent.kwargs is too deeply nested")
+    if isinstance(node, dict):
+        return {key: in_key_order(node[key], depth - 1) for key in sorted(node)}
+    return [in_key_order(item, depth - 1) for item in node] if isinstance(node, list) else node
+
+
+def planned_trials(folder: Path, children: list[Path]) -> int:
+    path = folder / "result.json"
+    with reading(path, "a job's result"):
+        if path.exists() and "trial_name" not in (result := json.loads(path.read_bytes())):
+            return int(lookup(result, "n_total_trials", int, required=True))
+    nearby = next(filter(is_job, [*children, folder.resolve().parent]), None)
+    hint = f" Did you mean {nearby}?" if nearby else ""
+    raise UsageError(f"{folder} is not a Harbor job: it has no job's result.json.{hint}")
 
 
 def read_job(folder: Path) -> Job:
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a Harbor job: there is no such folder")
     children = sorted(child for child in folder.iterdir() if child.is_dir())
-    if not is_job(folder):
-        nearby = next(filter(is_job, [*children, folder.resolve().parent]), None)
-        hint = f" Did you mean {nearby}?" if nearby else ""
-        raise UsageError(f"{folder} is not a Harbor job: it has no job's result.json.{hint}")
-    trials, started = [], []
+    planned = planned_trials(folder, children)
+    trials, started, others = [], [], []
     for child in children:
-        if result := read_object(child / "result.json"):
+        path = child / "result.json"
+        with reading(path, "a trial"):
             try:
+                result = json.loads(path.read_bytes())
+            except (FileNotFoundError, ValueError):  # not written yet, or cut off
+                if path.exists() or (child / "config.json").exists():
+                    started.append(child)
+                continue
+            if TASK_NAME.fullmatch(lookup(result, "task_name", str, required=True)):
                 trials.append(read_trial(child, result))
-            except (KeyError, TypeError, AttributeError, ValueError) as error:
-                raise UsageError(
-                    f"{child} is not a trial as Harbor 0.26 writes it: {error!r}"
-                ) from None
-        elif (child / "config.json").exists() or (child / "result.json").exists():
-            started.append(child)
-    planned = read_object(folder / "result.json")["n_total_trials"]
-    return Job(trials, max(planned - len(trials), len(started)), started)
+            else:
+                others.append(lookup(result, "id", str) or str(child))
+    return Job(trials, max(planned - len(trials) - len(others), len(started)), started, others)

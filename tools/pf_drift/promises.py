@@ -6,13 +6,21 @@ from datetime import date, timedelta
 from fractions import Fraction
 from pathlib import Path
 
-from household import Household, read_portfolio
-from reference import Answer
+from pf_drift.task import Answer, Household
+from pf_drift.task import household as households
 
 USUAL_ACCOUNTS = {"taxable", "joint", "traditional_ira", "roth_ira", "401k", "hsa"}
 CENTS = re.compile(r"(?!0\.00)\d+\.\d\d")
 PERCENT = Fraction(1, 100)
 CLEARANCE = Fraction(1, 10_000)
+STOCKS = {"ON", "NA"}
+# A messy seed makes promises of its own in the place of these.
+CLEAN_ONLY = {
+    "prices on every weekday, oldest first",
+    "exactly one held ticker lags, by a day",
+    "bands of 0.05 and 0.25",
+    "no drift within 1e-4 of a band's edge",
+}
 
 Promises = dict[str, bool]
 
@@ -28,8 +36,21 @@ def lagging_tickers(household: Household) -> list[str]:
     return sorted(ticker for ticker in household.held if newest not in household.closes[ticker])
 
 
+def calendar_of(household: Household) -> list[str]:
+    return weekdays(min(map(min, household.closes.values())), household.newest_date)
+
+
+def near_an_edge(household: Household, answer: Answer) -> set[str]:
+    return {
+        sleeve
+        for sleeve, target in household.targets.items()
+        for edge in (household.absolute_band, household.relative_band * target)
+        if abs(abs(answer.drift[sleeve]) - edge) <= CLEARANCE
+    }
+
+
 def portfolio_promises(app: Path, household: Household, answer: Answer) -> Promises:
-    lots, accounts = read_portfolio(app)
+    lots, accounts = households.read_portfolio(app)
     lot_counts = Counter((account, ticker) for account, ticker, _ in lots)
     idle = household.cash.keys() - {account for account, _ in lot_counts}
     return {
@@ -44,7 +65,7 @@ def portfolio_promises(app: Path, household: Household, answer: Answer) -> Promi
 
 def price_promises(household: Household, answer: Answer) -> Promises:
     histories = household.closes.values()
-    calendar = weekdays(min(map(min, histories)), household.newest_date)
+    calendar = calendar_of(household)
     unheld = household.sleeve_of.keys() - household.held
     return {
         "each mapped ticker has prices": household.closes.keys() == household.sleeve_of.keys(),
@@ -82,10 +103,11 @@ def band_promises(household: Household, answer: Answer) -> Promises:
         for sleeve in targets
         if targets[sleeve] and weights[sleeve]
     }
+    just_past = absolute + 2 * PERCENT
     breaching = [sleeve for sleeve in rules if rules[sleeve]]
     return {
         "two held sleeves at target 0, one inside the band and one just past it": (
-            len(off_policy) == 2 and 0 < off_policy[0] < absolute < off_policy[1] < 7 * PERCENT
+            len(off_policy) == 2 and 0 < off_policy[0] < absolute < off_policy[1] < just_past
         ),
         "a sleeve breaks only the absolute rule": {"absolute"} in rules.values(),
         "a sleeve breaks only the relative rule": {"relative"} in rules.values(),
@@ -96,19 +118,95 @@ def band_promises(household: Household, answer: Answer) -> Promises:
             ("relative" in rules[s]) != (abs(drift[s]) / weights[s] > relative) for s in breaching
         ),
         "a sleeve with a target is not held": any(targets[s] and not weights[s] for s in targets),
-        "no drift within 1e-4 of a band's edge": all(
-            abs(abs(drift[sleeve]) - edge) > CLEARANCE
-            for sleeve, target in targets.items()
-            for edge in (absolute, relative * target)
+        "no drift within 1e-4 of a band's edge": not near_an_edge(household, answer),
+    }
+
+
+def messy_price_promises(household: Household, answer: Answer) -> Promises:
+    calendar, closes = calendar_of(household), household.closes
+    later = {day for day in calendar if day > answer.as_of}
+    rows = {ticker: list(household.opens[ticker]) for ticker in household.held}
+    gaps = (
+        {ticker for ticker, days in rows.items() if days[-1] < calendar[-1]},
+        {ticker for ticker, days in rows.items() if days != calendar[: len(days)]},
+        {ticker for ticker, days in rows.items() if days != list(closes[ticker])},
+    )
+    complete = calendar[: len(calendar) - len(later)]
+    return {
+        "as_of is 3 to 6 weekdays before the newest date": 3 <= len(later) <= 6,
+        "one held ticker ends early, a second lacks a row, and a third has an empty close": (
+            [len(tickers) for tickers in gaps] == [1, 1, 1] and len(set().union(*gaps)) == 3
+        ),
+        "prices on every weekday up to as_of, oldest first": all(
+            list(days)[: len(complete)] == complete[: len(days)] for days in closes.values()
         ),
     }
 
 
-def broken_promises(app: Path, household: Household, answer: Answer) -> list[str]:
+def messy_portfolio_promises(household: Household, answer: Answer) -> Promises:
+    lots, held, sleeve_of = household.lots, household.held, household.sleeve_of
+    closed = [lot for lot in lots if lot[1] not in held]
+    ids = list(household.cash)
+    cash = sum(household.cash.values())
+    owned = [(account, t, float(size)) for (account, t), size in household.positions.items()]
+    stocks = [
+        size * float(household.closes[t][answer.as_of]) for _, t, size in owned if t in STOCKS
+    ]
+    return {
+        "a closed position in a held sleeve, whose prices end before as_of": (
+            len(closed) == 2
+            and closed[0][:2] == closed[1][:2]
+            and sleeve_of[closed[0][1]] in {sleeve_of[ticker] for ticker in held}
+            and max(household.closes[closed[0][1]]) < answer.as_of
+        ),
+        "a held ticker has a sale, and stays long": any(
+            size < 0 < household.positions.get((account, t), 0) for account, t, size in lots
+        ),
+        "two lots are identical": len(set(lots)) < len(lots),
+        "account ids are digits, one with a leading zero": (
+            all(map(str.isdigit, ids)) and any(account.startswith("0") for account in ids)
+        ),
+        "one holding of ON or NA, smaller than the cash": len(stocks) == 1 and 0 < stocks[0] < cash,
+        "a cash fund at 1.00, in an account with cash": any(
+            sleeve_of[t] == "cash"
+            and set(household.closes[t].values()) == {"1.00"}
+            and household.cash[account] > 0
+            for account, t, _ in owned
+        ),
+    }
+
+
+def messy_band_promises(household: Household, answer: Answer) -> Promises:
+    absolute, relative = household.absolute_band, household.relative_band
+    weights, near = answer.household_weights, near_an_edge(household, answer)
+    return {
+        "an adviser's bands, neither 0.05 nor 0.25": (
+            absolute / PERCENT in (2, 3, 4, 6, 7) and relative / PERCENT in (10, 15, 20, 30)
+        ),
+        "only the empty sleeve's drift is near an edge, and it is on the absolute band": (
+            [household.targets[sleeve] for sleeve in near] == [absolute] and not weights[min(near)]
+        ),
+        "no held sleeve's weight is within 1e-6 of a whole basis point": all(
+            abs(weight - round(weight, 4)) > Fraction(1, 10**6)
+            for weight in weights.values()
+            if weight
+        ),
+    }
+
+
+def broken_promises(
+    app: Path, household: Household, answer: Answer, kind: str = "clean"
+) -> list[str]:
     promises = (
         portfolio_promises(app, household, answer)
         | price_promises(household, answer)
         | policy_promises(household)
         | band_promises(household, answer)
     )
+    if kind == "messy":
+        promises = {
+            promise: kept for promise, kept in promises.items() if promise not in CLEAN_ONLY
+        }
+        for part in messy_price_promises, messy_portfolio_promises, messy_band_promises:
+            promises |= part(household, answer)
     return [promise for promise, kept in promises.items() if not kept]

@@ -1,84 +1,136 @@
-"""Sum up a Harbor job for each agent and model."""
+"""Sum up Harbor jobs: a row for each job, agent, model, settings and kind, and their comparison."""
 
 from collections import Counter, defaultdict
-from math import sqrt
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
 from pathlib import Path
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import Any
 
-from pf_drift.job import METRICS, Trial, read_job
-from pf_drift.table import align
+from pf_drift.job import Trial, read_job
+from pf_drift.render import RATES as RATES
+from pf_drift.render import labels
+from pf_drift.render import render as render
+from pf_drift.render import render_agent as render_agent
+from pf_drift.shapes import AgentRow, Comparison, Estimate, Summary, TrialEntry, TrialToOpen
+from pf_drift.stats import Z as Z
+from pf_drift.stats import by_seed, sign_test
+from pf_drift.stats import estimate as estimate
 
-Z = NormalDist().inv_cdf(0.975)
-RATES = {"mean_reward": "mean reward", "solved": "fully solved"} | {m: m for m in METRICS}
-
-
-def estimate(scores: list[float]) -> dict[str, float] | None:
-    """A mean with Wilson's 95% interval, which stays honest when every score is the same."""
-    if not scores:
-        return None
-    n, mean = len(scores), fmean(scores)
-    centre = (n * mean + Z**2 / 2) / (n + Z**2)
-    reach = Z * sqrt(n * mean * (1 - mean) + Z**2 / 4) / (n + Z**2)
-    low = centre - reach if mean > 0 else 0.0
-    high = centre + reach if mean < 1 else 1.0
-    return {"value": mean, "low": low, "high": high}
+SECRETS = ("key", "token", "secret", "password")
+HIDDEN = "***"
 
 
-def summarize_agent(trials: list[Trial]) -> dict[str, Any]:
-    scored = [trial.rewards for trial in trials if trial.rewards]
-    causes = Counter(cause for trial in trials for cause in trial.causes)
+def redacted(node: Any) -> Any:
+    """Settings less the values of secrets, at any depth."""
+    if isinstance(node, dict):
+        return {k: HIDDEN if k.lower().endswith(SECRETS) else redacted(node[k]) for k in node}
+    return [redacted(item) for item in node] if isinstance(node, list) else node
+
+
+def mean_of(figures: Iterable[float | None]) -> float | None:
+    known = [figure for figure in figures if figure is not None]
+    return sum(known) / len(known) if known else None
+
+
+def outcome(trial: Trial) -> TrialToOpen:
     return {
-        "agent": trials[0].agent,
-        "model": trials[0].model,
+        "trial": str(trial.folder),
+        "reward": trial.rewards["reward"] if trial.rewards else None,
+        "causes": trial.causes,
+        "exception": trial.exception,
+    }
+
+
+def summarize_agent(trials: list[Trial]) -> AgentRow:
+    first, scored = trials[0], [trial for trial in trials if trial.rewards]
+
+    def rate(score: Callable[[dict[str, float]], float]) -> Estimate | None:
+        seeds = by_seed((trial.seed, score(trial.rewards)) for trial in trials if trial.rewards)
+        return estimate([float(mean) for mean in seeds.values()])
+
+    return {
+        "job": str(first.folder.parent),
+        "agent": first.agent,
+        "model": first.model,
+        "settings": redacted(first.settings),
+        "kind": first.kind,
+        "seeds": len({trial.seed for trial in scored}),
         "scored": len(scored),
         "errored": len(trials) - len(scored),
-        "mean_reward": estimate([rewards["reward"] for rewards in scored]),
-        "solved": estimate([rewards["reward"] == 1 for rewards in scored]),
-        **{metric: estimate([rewards[metric] for rewards in scored]) for metric in METRICS},
-        "causes": dict(causes.most_common()),
-        "to_open": [
-            {
-                "trial": str(trial.folder),
-                "reward": trial.rewards["reward"] if trial.rewards else None,
-                "causes": trial.causes,
-                "exception": trial.exception,
-            }
-            for trial in trials
-            if not trial.rewards or trial.rewards["reward"] < 1
-        ],
+        "mean_reward": rate(lambda rewards: rewards["reward"]),
+        "solved": rate(lambda rewards: rewards["reward"] == 1),
+        "as_of_and_weights": rate(lambda rewards: rewards["as_of_and_weights"]),
+        "breaches_exact": rate(lambda rewards: rewards["breaches_exact"]),
+        "causes": dict(Counter(cause for trial in trials for cause in trial.causes).most_common()),
+        "exceptions": dict(Counter(t.exception for t in scored if t.exception).most_common()),
+        "mean_tokens": mean_of(trial.tokens for trial in scored),
+        "mean_cost_usd": mean_of(trial.cost_usd for trial in scored),
+        "mean_agent_seconds": mean_of(trial.agent_seconds for trial in scored),
+        "to_open": [entry for entry in map(outcome, trials) if entry["reward"] != 1],
+        "trials": [TrialEntry(**outcome(trial), seed=trial.seed) for trial in trials],
     }
 
 
-def summarize(folder: Path) -> dict[str, Any]:
-    job = read_job(folder)
-    groups = defaultdict(list)
-    for trial in job.trials:
-        groups[trial.agent, trial.model or ""].append(trial)
+def compare(rows: list[AgentRow]) -> Iterator[Comparison]:
+    """Each row against the first of its kind, on the seeds that both scored."""
+    rewards = [
+        by_seed((t["seed"], t["reward"]) for t in row["trials"] if t["reward"] is not None)
+        for row in rows
+    ]
+    baselines: dict[str, int] = {}
+    for other, row in enumerate(rows):
+        if (baseline := baselines.setdefault(row["kind"], other)) != other:
+            shared = rewards[other].keys() & rewards[baseline].keys()
+            gains = [rewards[other][seed] - rewards[baseline][seed] for seed in shared]
+            better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+            yield {
+                "baseline": baseline,
+                "other": other,
+                "seeds": len(gains),
+                "mean_difference": fmean(gains) if gains else None,
+                "better": better,
+                "worse": worse,
+                "same": len(gains) - better - worse,
+                "p": sign_test(better, worse),
+            }
+
+
+def summarize(folder: Path, *more: Path) -> Summary:
+    folders: dict[Path, Path] = {}
+    for given in folder, *more:
+        folders.setdefault(given.resolve(), given)
+    jobs = [read_job(given) for given in folders.values()]
+    groups, seen = defaultdict(list), set()
+    for place, job in enumerate(jobs):
+        for trial in job.trials:
+            if (identity := trial.id or trial.folder) not in seen:
+                seen.add(identity)
+                settings = tuple(map(repr, trial.settings.items()))
+                groups[place, trial.agent, trial.model or "", settings, trial.kind].append(trial)
+    rows = [summarize_agent(groups[row]) for row in sorted(groups)]
     return {
         "job": str(folder),
-        "agents": [summarize_agent(groups[key]) for key in sorted(groups)],
-        "unfinished": job.unfinished,
-        "unfinished_trials": [str(path) for path in job.started],
+        "jobs": [str(given) for given in folders.values()],
+        "agents": rows,
+        "comparisons": list(compare(rows)),
+        "other_tasks": len({trial for job in jobs for trial in job.other_tasks}),
+        "unfinished": sum(job.unfinished for job in jobs),
+        "unfinished_trials": [str(path) for job in jobs for path in job.started],
     }
 
 
-def render_agent(group: dict[str, Any]) -> str:
-    name = " with ".join(filter(None, (group["agent"], group["model"])))
-    lines = [f"{name}: {group['scored']} scored, {group['errored']} errored"]
-    if group["scored"]:
-        rate = "{value:.3f}  (95%: {low:.3f} to {high:.3f})"
-        lines.append(align([("", label, rate.format_map(group[k])) for k, label in RATES.items()]))
-    if group["causes"]:
-        lines.append("  causes: " + ", ".join(f"{c} {n}" for c, n in group["causes"].items()))
-    for trial in group["to_open"]:
-        outcome = "errored" if trial["reward"] is None else f"reward {trial['reward']}"
-        notes = filter(None, (outcome, *trial["causes"], trial["exception"]))
-        lines.append(f"  open {trial['trial']}  ({', '.join(notes)})")
-    return "\n".join(lines)
-
-
-def render(summary: dict[str, Any]) -> str:
-    unfinished = [f"Unfinished trials: {summary['unfinished']}"]
-    unfinished += [f"  open {path}" for path in summary["unfinished_trials"]]
-    return "\n\n".join([*map(render_agent, summary["agents"]), "\n".join(unfinished)])
+def gate_failures(summary: Summary, least: Fraction) -> Iterator[str]:
+    """Why these jobs do not pass `--fail-under`."""
+    rows = summary["agents"]
+    for label, row in zip(labels(rows), rows, strict=True):
+        seeds = by_seed((trial["seed"], trial["reward"] or 0) for trial in row["trials"])
+        if (mean := sum(seeds.values()) / len(seeds)) < least:
+            yield (
+                f"{label} has a mean reward of {float(mean):.6g}, under {float(least):g}, "
+                f"with {row['errored']} errored counted as 0"
+            )
+    if summary["unfinished"]:
+        yield f"unfinished trials: {summary['unfinished']}"
+    if not any(row["scored"] for row in rows):
+        yield "no trial of this task was scored"

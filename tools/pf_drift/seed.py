@@ -1,26 +1,18 @@
 """Prove the task on one seed."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pf_drift.blind import TRAPS, blind_report
-from pf_drift.promises import broken_promises, lagging_tickers
-from pf_drift.scripts import run_script
-
-from causes import diagnose
-from generate import write_inputs
-from grading import grade, rewards
-from household import Household, read_household
-from reference import Answer, work_out
-from solve import solve
-
-SHELL = "solve.sh + test.sh"
-# The reward that a solution must get. A trap-blind one need only lose its metric.
-MUST_GET = {"oracle": 1.0, SHELL: 1.0, "no_output": 0.0}
+from pf_drift.promises import broken_promises, lagging_tickers, weekdays
+from pf_drift.solutions import MUST_GET as MUST_GET
+from pf_drift.solutions import REPORT, SOLUTIONS, Causes, Scores, solutions_for
+from pf_drift.solutions import SHELL as SHELL
+from pf_drift.solutions import BrokenRuleError as BrokenRuleError
+from pf_drift.task import Answer, Household, generate, reference
+from pf_drift.task import household as households
 
 
 @dataclass
@@ -30,10 +22,8 @@ class SeedResult:
     problems: dict[str, str] = field(default_factory=dict)  # by solution, or "inputs"
     breaches: frozenset[tuple[str, str]] = frozenset()
     lagging: tuple[str, ...] = ()
-
-
-class BrokenRuleError(Exception):
-    """A solution did not score as it must."""
+    distance: int = 0  # in weekdays, from as_of to the newest date
+    kind: str = "clean"
 
 
 @contextmanager
@@ -47,56 +37,43 @@ def blame(result: SeedResult, solution: str) -> Iterator[None]:
         result.problems[solution] = f"{type(error).__name__}: {error}"
 
 
-def judge(solution: str, scores: dict[str, float], causes: dict[str, list[str]]) -> None:
-    """Raise unless the solution scored, and was diagnosed, as it must be."""
-    if trap := TRAPS.get(solution):
-        if scores[trap.loses] != 0 or scores["reward"] >= 1:
-            raise BrokenRuleError(f"did not lose {trap.loses}")
-    elif set(scores.values()) != {MUST_GET[solution]}:
-        raise BrokenRuleError(f"scored {scores}, not {MUST_GET[solution]}")
-    cause = trap.cause if trap else "no_report"
-    expected = {metric: [] if scores[metric] else [cause] for metric in causes}
-    if causes != expected:
-        raise BrokenRuleError(f"got the causes {causes}, not {expected}")
-
-
-def score(
-    solution: str, app: Path, household: Household, answer: Answer
-) -> tuple[dict[str, float], dict[str, list[str]]]:
+def score(solution: str, app: Path, household: Household, answer: Answer) -> tuple[Scores, Causes]:
     """Run a solution, and get its rewards and causes from the real verifier."""
-    report, logs = app / "output/drift.json", app / "logs"
-    report.unlink(missing_ok=True)
-    if solution == SHELL:
-        for script in "solution/solve.sh", "tests/test.sh":
-            if (run := run_script(script, app, logs)).returncode:
-                raise BrokenRuleError(f"{script} exited {run.returncode}: {run.stderr[-300:]}")
-        details = json.loads((logs / "reward-details.json").read_text())
-        causes = {metric: entry["causes"] for metric, entry in details.items()}
-        return json.loads((logs / "reward.json").read_text()), causes
-    if solution == "oracle":
-        solve(app)
-    elif solution in TRAPS:
-        report.write_text(json.dumps(blind_report(household, solution)))
-    faults = grade(report, answer)
-    return rewards(faults), diagnose(report, household, answer, faults)
+    (app / REPORT).unlink(missing_ok=True)
+    SOLUTIONS[solution].run(app, household)
+    return SOLUTIONS[solution].grade(app, household, answer)
 
 
-def check_seed(seed: int, with_shell: bool) -> SeedResult:
-    result = SeedResult(seed)
-    with TemporaryDirectory(prefix="pf-drift-") as folder, blame(result, "inputs"):
+def judge(solution: str, scores: Scores, causes: Causes) -> None:
+    """Raise unless the solution scored, and was diagnosed, as it must be."""
+    rule = SOLUTIONS[solution]
+    pays_in_full = scores["reward"] >= 1 and not all(rule.needs.values())
+    if pays_in_full or not rule.needs.items() <= scores.items():
+        raise BrokenRuleError(f"did not {rule.must}: scored {scores}")
+    for metric, found in causes.items():
+        if bool(found) == bool(scores[metric]) or not set(found) <= set(rule.causes):
+            raise BrokenRuleError(f"got the causes {causes}, not {list(rule.causes)}")
+
+
+def check_seed(
+    seed: int, with_shell: bool, kind: str = "clean", scratch: Path | None = None
+) -> SeedResult:
+    result = SeedResult(seed, kind=kind)
+    with TemporaryDirectory(prefix="pf-drift-", dir=scratch) as folder, blame(result, "inputs"):
         app = Path(folder)
-        write_inputs(seed, app)
+        generate.write_inputs(seed, app, kind)
         (app / "output").mkdir()
-        household = read_household(app)
-        answer = work_out(household)
+        household = households.read_household(app)
+        answer = reference.work_out(household)
         result.breaches = frozenset(answer.breaches)
         result.lagging = tuple(lagging_tickers(household))
-        if broken := broken_promises(app, household, answer):
+        result.distance = len(weekdays(answer.as_of, household.newest_date)) - 1
+        if broken := broken_promises(app, household, answer, kind):
             result.problems["inputs"] = "not true: " + "; ".join(broken)
-        for solution in (*MUST_GET, *TRAPS):
-            if with_shell or solution != SHELL:
-                with blame(result, solution):
-                    scores, causes = score(solution, app, household, answer)
-                    result.rewards[solution] = scores["reward"]
-                    judge(solution, scores, causes)
+        for name, solution in solutions_for(kind).items():
+            if with_shell or not solution.is_slow:
+                with blame(result, name):
+                    scores, causes = score(name, app, household, answer)
+                    result.rewards[name] = scores["reward"]
+                    judge(name, scores, causes)
     return result

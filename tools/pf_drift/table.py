@@ -1,9 +1,30 @@
-"""Plain-text tables."""
+"""Tables in plain text and Markdown, in which other people's names stay text."""
 
+import re
 from collections.abc import Sequence
+
+
+def printable(text: str) -> str:
+    """Spell out line ends and control codes, which a terminal would obey."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def align(rows: Sequence[Sequence[object]]) -> str:
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def code(text: str) -> str:
+    """A table's cell as a code span, where no link, mention, tag or emphasis takes effect."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    space = " " if "`" in text else ""
+    escaped = printable(text).replace("|", r"\|")
+    return f"{fence}{space}{escaped}{space}{fence}" if text else ""
+
+
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

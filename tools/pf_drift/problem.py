@@ -1,0 +1,98 @@
+"""One seed of the task, for harnesses that have no container."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pf_drift.task import TASK, folder, generate, grading, household, reference, submission, verify
+
+
+@dataclass(frozen=True)
+class Result:
+    rewards: dict[str, float]  # as in reward.json
+    causes: dict[str, list[str]]  # by metric
+    faults: dict[str, list[str]]  # by metric
+
+
+def to_json(report: object) -> bytes:
+    """The report's JSON, cut off once it is past the verifier's limit."""
+    content = bytearray()
+    # Compact, so that the limit falls only on a report that cannot be written within it.
+    for piece in json.JSONEncoder(separators=(",", ":")).iterencode(report):
+        content += piece.encode()
+        if len(content) > submission.MAX_BYTES:
+            break
+    return bytes(content)
+
+
+def as_floats(figures: reference.BySleeve) -> dict[str, float]:
+    return {sleeve: float(figure) for sleeve, figure in figures.items()}
+
+
+class Problem:
+    """A seed's household, and the verifier's own grading. Using it never changes it."""
+
+    def __init__(self, seed: int, kind: str = "clean") -> None:
+        if isinstance(seed, bool) or not isinstance(seed, int) or seed < 0:
+            raise ValueError(f"the seed must be an int from 0, not {seed!r}")
+        self.seed, self.kind = seed, kind
+        self._files = generate.generate(seed, kind)
+        self._household = household.parse_household(self._files)
+        self._answer = reference.work_out(self._household)
+
+    def __repr__(self) -> str:
+        return f"Problem(seed={self.seed}, kind={self.kind!r})"
+
+    def __reduce__(self) -> tuple[type["Problem"], tuple[int, str]]:
+        return type(self), (self.seed, self.kind)
+
+    @property
+    def instruction(self) -> str:
+        """The text that an agent gets, without the canary."""
+        text = (TASK / "instruction.md").read_text(encoding="utf-8")
+        return re.sub(r"\A<!--.*canary.*-->\n+", "", text)
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The text of each input file, by its path under the app folder."""
+        return dict(self._files)
+
+    @property
+    def answer(self) -> dict[str, Any]:
+        """A report that scores 1.0."""
+        answer, drift = self._answer, as_floats(self._answer.drift)
+        return {
+            "as_of": answer.as_of,
+            "account_weights": {a: as_floats(row) for a, row in answer.account_weights.items()},
+            "household_weights": as_floats(answer.household_weights),
+            "drift": drift,
+            "breaches": [
+                {"sleeve": sleeve, "rule": rule, "drift": drift[sleeve]}
+                for sleeve, rule in sorted(answer.breaches)
+            ],
+        }
+
+    def write(self, app: str | os.PathLike[str]) -> None:
+        """Write the inputs as generate.py does. FileExistsError spares a person's household."""
+        folder.refuse_a_persons_household(Path(app))
+        folder.write_files(self._files, Path(app))
+
+    def grade(self, report: object) -> Result:
+        """Grade a dict, JSON as str or bytes, or the Path of a file. No report makes this raise."""
+        source: submission.Source
+        try:
+            if isinstance(report, os.PathLike):
+                source = Path(report)
+            elif isinstance(report, str):
+                source = report[: submission.MAX_BYTES + 1].encode(errors="surrogatepass")
+            else:
+                source = bytes(report) if isinstance(report, bytes | bytearray) else to_json(report)
+        except (TypeError, ValueError, RecursionError) as error:
+            fault = f"the report cannot be written as JSON: {submission.show(str(error))}"
+            faults = {metric: [fault] for metric in grading.METRICS}
+            return Result(grading.rewards(faults), {m: ["format"] for m in faults}, faults)
+        verdict = verify.judge(source, self._household, self._answer)
+        return Result(grading.rewards(verdict.faults), verdict.causes, verdict.faults)

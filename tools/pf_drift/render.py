@@ -1,0 +1,130 @@
+"""A report as text for a terminal, or as Markdown for a pull request."""
+
+import json
+from collections.abc import Iterator
+from typing import Literal
+
+from pf_drift.shapes import AgentRow, Comparison, Estimate, Summary
+from pf_drift.table import align, code, markdown_table, printable
+
+RATES: dict[Literal["mean_reward", "solved", "as_of_and_weights", "breaches_exact"], str] = {
+    "mean_reward": "mean reward",
+    "solved": "fully solved",
+    "as_of_and_weights": "as_of_and_weights",
+    "breaches_exact": "breaches_exact",
+}
+
+
+def name_of(row: AgentRow) -> str:
+    return " with ".join(filter(None, (row["agent"], row["model"])))
+
+
+def labels(rows: list[AgentRow]) -> list[str]:
+    """Each row's agent and model, and only what else tells it apart."""
+    # A summary that release 1.0.0 saved has none of the newer keys.
+    kinds = {row.get("kind", "clean") for row in rows}
+    found = []
+    for row in rows:
+        peers = [peer for peer in rows if name_of(peer) == name_of(row)]
+        settings = [{k: json.dumps(v) for k, v in p.get("settings", {}).items()} for p in peers]
+        notes = [
+            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+            for key, value in row.get("settings", {}).items()
+            if len({other.get(key) for other in settings}) > 1
+        ]
+        if kinds != {"clean"}:
+            notes.append(row["kind"])
+        if len({peer.get("job") for peer in peers}) > 1:
+            notes.append(row["job"])
+        found.append(name_of(row) + (f" ({', '.join(notes)})" if notes else ""))
+    # Rows that differ only in a secret still need names of their own.
+    return [
+        f"{label} #{found[: place + 1].count(label)}" if found.count(label) > 1 else label
+        for place, label in enumerate(found)
+    ]
+
+
+def counts(found: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in found.items())
+
+
+def usage(row: AgentRow) -> str:
+    figures = {
+        "{:,.0f} tokens": row.get("mean_tokens"),
+        "${:.4f}": row.get("mean_cost_usd"),
+        "{:.1f} s": row.get("mean_agent_seconds"),
+    }
+    return ", ".join(form.format(mean) for form, mean in figures.items() if mean is not None)
+
+
+def difference(pair: Comparison) -> str:
+    return "none" if pair["mean_difference"] is None else f"{pair['mean_difference']:+.3f}"
+
+
+def left_out(summary: Summary) -> Iterator[str]:
+    if summary.get("other_tasks"):
+        yield f"Trials of other tasks, skipped: {summary['other_tasks']}"
+    yield f"Unfinished trials: {summary['unfinished']}"
+
+
+def lines_to_text(lines: list[str]) -> str:
+    return "\n".join(map(printable, lines))
+
+
+def render_agent(group: AgentRow, label: str | None = None) -> str:
+    seeds = f", on {group['seeds']} seed{'s' * (group['seeds'] != 1)}" if group.get("seeds") else ""
+    lines = [f"{label or name_of(group)}: {group['scored']} scored, {group['errored']} errored"]
+    lines[0] += seeds
+    form = "{value:.3f}  (95%: {low:.3f} to {high:.3f})"
+    rates = [("", name, form.format_map(rate)) for k, name in RATES.items() if (rate := group[k])]
+    lines += align(rates).splitlines()
+    notes = {
+        "causes": counts(group["causes"]),
+        "exceptions in scored trials": counts(group.get("exceptions", {})),
+        "per scored trial": usage(group),
+    }
+    lines += [f"  {title}: {note}" for title, note in notes.items() if note]
+    for trial in group["to_open"]:
+        outcome = "errored" if trial["reward"] is None else f"reward {trial['reward']}"
+        details = filter(None, (outcome, *trial["causes"], trial["exception"]))
+        lines.append(f"  open {trial['trial']}  ({', '.join(details)})")
+    return lines_to_text(lines)
+
+
+def render(summary: Summary) -> str:
+    names = labels(summary["agents"])
+    parts = list(map(render_agent, summary["agents"], names))
+    for pair in summary.get("comparisons", []):
+        title = f"{names[pair['other']]} against {names[pair['baseline']]}"
+        split = "{better} better, {worse} worse, {same} the same".format_map(pair)
+        figures = f"  mean difference {difference(pair)}; seeds: {split}; p = {pair['p']:.3g}"
+        parts.append(lines_to_text([title, figures]))
+    unfinished = [f"  open {path}" for path in summary["unfinished_trials"]]
+    return "\n\n".join([*parts, lines_to_text([*left_out(summary), *unfinished])])
+
+
+def interval(rate: Estimate | None) -> str:
+    return "{value:.3f} ({low:.3f} to {high:.3f})".format_map(rate) if rate else ""
+
+
+def render_markdown(summary: Summary) -> str:
+    names = [code(label) for label in labels(summary["agents"])]
+    rates = ["agent", "seeds", "scored", "errored", *(f"{name} (95%)" for name in RATES.values())]
+    agents = [
+        [name, row["seeds"], row["scored"], row["errored"]]
+        + [interval(row[key]) for key in RATES]
+        + [code(counts(row["causes"])), code(counts(row["exceptions"])), code(usage(row))]
+        for name, row in zip(names, summary["agents"], strict=True)
+    ]
+    parts = [markdown_table([*rates, "causes", "exceptions", "per scored trial"], agents)]
+    if summary["comparisons"]:
+        header = ["agent", "against", "seeds", "mean difference", "better", "worse", "same", "p"]
+        pairs = [
+            [
+                *(names[pair["other"]], names[pair["baseline"]], pair["seeds"], difference(pair)),
+                *(pair["better"], pair["worse"], pair["same"], f"{pair['p']:.3g}"),
+            ]
+            for pair in summary["comparisons"]
+        ]
+        parts.append(markdown_table(header, pairs))
+    return "\n\n".join([*parts, *left_out(summary)])

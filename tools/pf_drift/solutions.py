@@ -1,0 +1,93 @@
+"""The one list of solutions that the proof runs, and what each must score."""
+
+import json
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from pf_drift.blind import BLIND, BOTH
+from pf_drift.careful import Careful
+from pf_drift.scripts import run_script
+from pf_drift.task import Answer, Household, grading, solve, verify
+
+SHELL = "solve.sh + test.sh"
+REPORT = "output/drift.json"
+
+Scores = dict[str, float]  # as in reward.json
+Causes = dict[str, list[str]]  # by metric
+
+
+class BrokenRuleError(Exception):
+    """A solution did not score as it must."""
+
+
+def grade_here(app: Path, household: Household, answer: Answer) -> tuple[Scores, Causes]:
+    verdict = verify.judge(app / REPORT, household, answer)
+    return grading.rewards(verdict.faults), verdict.causes
+
+
+def shell(script: str, app: Path) -> None:
+    if (run := run_script(script, app, app / "logs")).returncode:
+        raise BrokenRuleError(f"{script} exited {run.returncode}: {run.stderr[-300:]}")
+
+
+def grade_in_shell(app: Path, *_: object) -> tuple[Scores, Causes]:
+    shell("tests/test.sh", app)
+    details = json.loads((app / "logs/reward-details.json").read_text())
+    causes = {metric: entry["causes"] for metric, entry in details.items()}
+    return json.loads((app / "logs/reward.json").read_text()), causes
+
+
+def run_oracle(app: Path, _: Household) -> None:
+    # No seed may give the oracle cause for a warning.
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        solve.solve(app)
+
+
+def run_blind(script: type[Careful], app: Path, household: Household) -> None:
+    (app / REPORT).write_text(json.dumps(script(household).report()))
+
+
+@dataclass(frozen=True)
+class Solution:
+    run: Callable[[Path, Household], None]
+    needs: Scores  # the scores that it must get
+    must: str  # the same, in words
+    causes: tuple[str, ...] = ()  # a lost metric must get one or more of these, and no other
+    kinds: tuple[str, ...] = BOTH
+    grade: Callable[[Path, Household, Answer], tuple[Scores, Causes]] = grade_here
+    is_slow: bool = False  # and so runs on the first few seeds only
+
+
+def every_score(score: float) -> Scores:
+    return dict.fromkeys(("reward", *grading.METRICS), score)
+
+
+SOLUTIONS = {
+    "oracle": Solution(run_oracle, every_score(1.0), "score 1.0"),
+    SHELL: Solution(
+        lambda app, _: shell("solution/solve.sh", app),
+        every_score(1.0),
+        "score 1.0",
+        grade=grade_in_shell,
+        is_slow=True,
+    ),
+    "no_output": Solution(lambda *_: None, every_score(0.0), "score 0.0", ("no_report",)),
+    **{
+        name: Solution(
+            partial(run_blind, blind.script),
+            {blind.loses: 0.0},
+            f"lose {blind.loses}, as {' or '.join(blind.causes)}",
+            blind.causes,
+            blind.kinds,
+        )
+        for name, blind in BLIND.items()
+    },
+}
+MUST_GET = {name: s.needs["reward"] for name, s in SOLUTIONS.items() if "reward" in s.needs}
+
+
+def solutions_for(kind: str) -> dict[str, Solution]:
+    return {name: solution for name, solution in SOLUTIONS.items() if kind in solution.kinds}

@@ -1,0 +1,40 @@
+"""Intervals and the sign test. The seed is the unit of both."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from fractions import Fraction
+from math import sqrt
+from statistics import NormalDist, fmean
+
+from pf_drift.shapes import Estimate
+
+Z = NormalDist().inv_cdf(0.975)
+
+
+def by_seed(scores: Iterable[tuple[int, float]]) -> dict[int, Fraction]:
+    """Each seed's exact mean over its attempts."""
+    attempts = defaultdict(list)
+    for seed, score in scores:
+        attempts[seed].append(score)
+    return {seed: Fraction(sum(found)) / len(found) for seed, found in attempts.items()}
+
+
+def estimate(scores: list[float]) -> Estimate | None:
+    """A mean with Wilson's 95% interval, which stays honest when every score is the same."""
+    if not scores:
+        return None
+    n, mean = len(scores), fmean(scores)
+    centre = (n * mean + Z**2 / 2) / (n + Z**2)
+    reach = Z * sqrt(n * mean * (1 - mean) + Z**2 / 4) / (n + Z**2)
+    low = centre - reach if mean > 0 else 0.0
+    high = centre + reach if mean < 1 else 1.0
+    return {"value": mean, "low": low, "high": high}
+
+
+def sign_test(better: int, worse: int) -> float:
+    """The exact two-sided p: how often fair coins would split at least this unevenly."""
+    n, ways, tail = better + worse, 1, 0
+    for k in range(min(better, worse) + 1):
+        tail += ways
+        ways = ways * (n - k) // (k + 1)
+    return min(1.0, 2 * tail / (1 << n))
