@@ -24,6 +24,6 @@ def clone(tmp_path):
     root = tmp_path / "my clone"
     for folder in (*TASK_FOLDERS, "tools/pf_drift"):
         shutil.copytree(TASK / folder, root / folder)
-    for name in "task.toml", "instruction.md", "README.md", "pyproject.toml":
+    for name in "task.toml", "instruction.md", "README.md", "pyproject.toml", ".gitattributes":
         shutil.copy(TASK / name, root)
     return root

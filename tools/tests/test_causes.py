@@ -1,93 +1,132 @@
 """Causes beyond the trap-blind solutions, which `pf-drift check` covers on every seed."""
 
-import json
+from functools import cache
+from itertools import combinations
 
 import pytest
 
-from pf_drift.blind import blind_report
+from pf_drift import Problem
 
-from causes import diagnose
-from example import REPORT, write
-from generate import write_inputs
-from grading import grade
-from household import read_household
-from reference import work_out
+from careless import MISTAKES, careless_report
+
+problem_for = cache(Problem)
+# In each pair, the first mistake leaves no trace of the second.
+HIDDEN = {
+    ("only held sleeves", "at least the band"),
+    ("only sleeves with a target", "dividing by a target of 0"),
+    ("money for weights", "cash outside the total"),
+    ("a sleeve's last lot", "the cash fund overwritten"),
+    ("a sleeve's last lot", "default parsers"),
+    ("an inner join", "account ids as numbers"),  # where the lost account has the leading zero
+}
+
+
+def causes_in(problem, *names):
+    result = problem.grade(careless_report(problem, *(MISTAKES[name] for name in names)))
+    return {cause for found in result.causes.values() for cause in found}
+
+
+@pytest.mark.parametrize("kind", ["clean", "messy"])
+def test_the_script_with_no_mistake_is_right(kind):
+    assert causes_in(problem_for(1, kind)) == set()
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_one_mistake_gets_its_cause_and_no_other(name):
+    for kind in ["messy"] if MISTAKES[name].only_messy else ["clean", "messy"]:
+        for seed in 1, 2, 3:
+            assert causes_in(problem_for(seed, kind), name) == {MISTAKES[name].cause}, (kind, seed)
+
+
+@pytest.mark.parametrize("name", list(MISTAKES)[:-3])  # the last three share a step
+def test_two_mistakes_get_both_causes_and_no_other(name):
+    for pair in combinations(MISTAKES, 2):
+        first, second = (MISTAKES[each] for each in pair)
+        if pair[0] == name and first.step != second.step:
+            kind = "messy" if first.only_messy or second.only_messy else "clean"
+            hidden = [late for early, late in HIDDEN if {early, late} == set(pair)]
+            shown = {MISTAKES[each].cause for each in pair if each not in hidden}
+            assert shown <= causes_in(problem_for(1, kind), *pair) <= {first.cause, second.cause}, (
+                pair
+            )
+
+
+def causes_of(report):
+    return tuple(problem_for(1).grade(report).causes.values())
 
 
 @pytest.fixture
-def household(tmp_path):
-    write_inputs(1, tmp_path)
-    return read_household(tmp_path)
-
-
-@pytest.fixture
-def causes_of(household, tmp_path):
-    def run(report):
-        path, answer = write(tmp_path, {REPORT: json.dumps(report)}) / REPORT, work_out(household)
-        return tuple(diagnose(path, household, answer, grade(path, answer)).values())
-
-    return run
-
-
-@pytest.fixture
-def right(household):
-    return blind_report(household, None)
-
-
-def test_a_right_report_has_no_cause(causes_of, right):
-    assert causes_of(right) == ([], [])
+def right():
+    return problem_for(1).answer
 
 
 @pytest.mark.parametrize("report", [[], {}, {"as_of": 1, "breaches": [{}]}])
-def test_a_wrong_shape_is_format(causes_of, report):
+def test_a_wrong_shape_is_format(report):
     assert causes_of(report) == (["format"], ["format"])
 
 
-def test_a_date_with_a_time_is_format(causes_of, right):
-    assert causes_of(right | {"as_of": right["as_of"] + "T00:00"}) == (["format"], [])
+def test_an_empty_file_is_no_report():
+    assert causes_of(b"") == (["no_report"], ["no_report"])
 
 
-def test_an_omitted_account_is_a_wrong_value(causes_of, right):
-    right["account_weights"].popitem()
-    assert causes_of(right) == (["other"], [])
+def test_a_transposed_table_is_format(right):
+    rows = right["account_weights"]
+    columns = {s: {account: rows[account][s] for account in rows} for s in right["drift"]}
+    assert causes_of(right | {"account_weights": columns}) == (["format"], [])
 
 
-def test_one_small_weight_left_out_is_not_rounding(causes_of, right):
+def test_nan_for_a_weight_of_zero_is_format_and_hides_no_other_mistake(right):
+    for row in right["account_weights"].values():
+        row.update({sleeve: 100 * weight or float("nan") for sleeve, weight in row.items()})
+    assert causes_of(right) == (["format", "units"], [])
+
+
+def test_any_omitted_account_is_omitted(right):
+    rows = right["account_weights"]
+    for account in rows:
+        kept = {other: row for other, row in rows.items() if other != account}
+        assert causes_of(right | {"account_weights": kept}) == (["omitted"], [])
+    assert causes_of(right | {"account_weights": {}}) == (["omitted"], [])
+
+
+def test_one_small_weight_left_out_is_not_rounding(right):
     rows = right["account_weights"].values()
     row, sleeve = next((row, s) for row in rows for s in row if 0 < row[s] < 0.005)
     del row[sleeve]
-    assert causes_of(right) == (["other"], [])
+    assert causes_of(right) == (["omitted"], [])
 
 
-def test_mistakes_that_fit_nothing_are_other(causes_of, right):
-    percents = {sleeve: 100 * weight for sleeve, weight in right["household_weights"].items()}
-    assert causes_of(right | {"household_weights": percents}) == (["other"], [])
-    assert causes_of(right | {"as_of": "1999-01-04"}) == (["other"], [])
-    assert causes_of(right | {"account_weights": {}}) == (["other"], [])
+@pytest.mark.parametrize("key", ["household_weights", "drift"])
+def test_one_table_in_percent_is_units(right, key):
+    percents = {sleeve: 100 * figure for sleeve, figure in right[key].items()}
+    assert causes_of(right | {key: percents}) == (["units"], [])
+
+
+@pytest.mark.parametrize("wrong", [lambda w: w / 2, lambda w: w**0.5, lambda w: 0.1, lambda w: 1])
+def test_weights_that_fit_nothing_are_valuation(right, wrong):
+    for row in right["account_weights"].values():
+        row.update({sleeve: wrong(weight) for sleeve, weight in row.items()})
+    assert causes_of(right) == (["valuation"], [])
+
+
+def test_an_unknown_sleeve_in_a_breach_is_names(right):
     right["breaches"][0]["sleeve"] = "unheard_of"
-    assert causes_of(right) == ([], ["other"])
+    assert causes_of(right) == ([], ["names"])
 
 
-def test_two_mistakes_are_both_named(causes_of, household):
-    report = blind_report(household, "own_last_close")
-    for weights in report["account_weights"].values():
-        total = sum(weights.values())
-        weights.update({sleeve: weight / total for sleeve, weight in weights.items()})
-    assert causes_of(report)[0] == ["account_denominator", "lagging_ticker"]
+def test_breaches_that_follow_from_a_wrong_drift_take_its_cause():
+    assert causes_of(careless_report(problem_for(1), MISTAKES["no cash"])) == (["cash"], ["cash"])
 
 
-def test_breaches_that_follow_from_a_wrong_drift_take_its_cause(causes_of, household):
-    assert causes_of(blind_report(household, "cash_ignored")) == (["cash"], ["cash"])
-
-
-def test_no_breaches_at_all_faults_both_kinds_of_sleeve(causes_of, right):
+def test_no_breaches_at_all_faults_both_kinds_of_sleeve(right):
     assert causes_of(right | {"breaches": []}) == ([], ["band_rule", "zero_target"])
 
 
 @pytest.mark.parametrize(
-    ("quote", "cause"), [(lambda drift: round(drift, 4), "rounding"), (abs, "band_rule")]
+    ("quote", "cause"),
+    [(lambda d: round(d, 3), "rounding"), (lambda d: 100 * d, "units"), (abs, "band_rule")],
 )
-def test_a_misquoted_drift(causes_of, right, quote, cause):
+def test_a_misquoted_drift(right, quote, cause):
     for entry in right["breaches"]:
         entry["drift"] = quote(entry["drift"])
     assert causes_of(right) == ([], [cause])

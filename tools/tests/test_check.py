@@ -6,52 +6,59 @@ import sys
 
 import pytest
 
-from pf_drift.blind import TRAPS
+from pf_drift.blind import BLIND
 from pf_drift.check import sum_up
 from pf_drift.cli import main, parse_seeds
 from pf_drift.seed import SeedResult
 
 
-def test_the_proof_holds_on_100_seeds(capsys):
-    assert main(["check", "--seeds", "1-100", "--json"]) == 0
+@pytest.mark.parametrize(("kind", "count"), [("clean", 17), ("messy", 27)])
+def test_the_proof_holds_on_100_seeds(kind, count, capsys):
+    assert main(["check", "--seeds", "1-100", "--kind", kind, "--json"]) == 0
     output = capsys.readouterr()
     proof = json.loads(output.out)
     held = {name: row["held"] for name, row in proof["solutions"].items()}
-    everywhere = dict.fromkeys(["inputs", "oracle", "no_output", *TRAPS], 100)
+    blind = [name for name in BLIND if kind in BLIND[name].kinds]
+    everywhere = dict.fromkeys(["inputs", "oracle", "no_output", *blind], 100)
     assert held == everywhere | {"solve.sh + test.sh": 5}
-    assert (proof["ok"], proof["failures"], len(TRAPS)) == (True, [], 14)
+    assert (proof["ok"], proof["failures"], proof["kind"], len(blind)) == (True, [], kind, count)
     assert "checked 100 of 100 seeds" in output.err
 
 
 @pytest.mark.parametrize(
-    ("name", "old", "new", "failure"),
+    ("name", "old", "new", "failures"),
     [
-        ("solution/solve.py", "common.iloc[-1]", "common.iloc[0]", "oracle: scored"),
-        ("solution/solve.py", '"cash"] += cash', '"kash"] += cash', "oracle: KeyError"),
-        ("solution/solve.sh", "exec python3", "true", "solve.sh + test.sh: scored"),
-        ("tests/test.sh", "-m pytest", "-m nothing", "solve.sh + test.sh: tests/test.sh exited 1"),
-        ("tests/grading.py", "float(not found)", "1.0", "no_output: scored"),
-        ("tests/grading.py", "float(not found)", "1.0", "rounded: did not lose"),
-        ("tests/grading.py", "10**8", "10**6", "rounded: did not lose"),
-        ("tests/causes.py", '"zero_target"', '"cash"', "zero_target_skipped: got the causes"),
-        ("environment/generate.py", "))] = 1", "))] = 0", "inputs: not true: exactly one held"),
-        ("environment/generate.py", "))] = 1", "))] = 0", "newest_date: did not lose"),
+        ("solution/solve.py", "common.iloc[-1]", "common.iloc[0]", ["oracle: did not score 1.0"]),
+        ("solution/solve.py", '"cash"] += cash', '"kash"] += cash', ["oracle: KeyError"]),
+        ("solution/solve.py", ".days) > 14", ".days) > 0", ["oracle: UserWarning"]),
+        ("solution/solve.sh", "exec python3", "true", ["solve.sh + test.sh: did not score"]),
+        ("tests/test.sh", "-m pytest", "-m nothing", ["solve.sh + test.sh: tests/test.sh exited"]),
         (
-            "environment/generate.py",
-            "randint(3, 20)",
-            "randint(0, 0)",
-            "inputs: not true: an unheld",
+            "tests/grading.py",
+            "float(not found)",
+            "1.0",
+            ["no_output: did not score 0.0", "rounded: did not lose"],
         ),
+        ("tests/grading.py", "10**8", "10**6", ["rounded: did not lose"]),
+        ("tests/causes.py", "ZERO_TARGET", "CASH", ["zero_target_skipped: got the causes"]),
+        (
+            "environment/clean.py",
+            "))] = 1",
+            "))] = 0",
+            ["inputs: not true: exactly one held", "newest_date: did not lose"],
+        ),
+        ("environment/clean.py", "lag + rng.randint(2, 19)", "0", ["inputs: not true: an unheld"]),
     ],
 )
-def test_the_proof_fails_and_names_the_seed_and_solution(clone, name, old, new, failure):
+def test_the_proof_fails_and_names_the_seed_and_solution(clone, name, old, new, failures):
     source = (clone / name).read_text()
     assert source.count(old) == 1
     (clone / name).write_text(source.replace(old, new))
     command = [sys.executable, "-m", "pf_drift", "check", "--seeds", "7"]
     run = subprocess.run(command, cwd=clone / "tools", capture_output=True, text=True)
     assert run.returncode == 1
-    assert f"FAILED seed 7, {failure}" in run.stderr
+    for failure in failures:
+        assert f"FAILED seed 7, {failure}" in run.stderr
     assert run.stdout.endswith("FAILED: 0/1 seeds hold\n")
 
 
@@ -62,6 +69,17 @@ def test_the_proof_fails_where_guessing_pays(same_set, same_lag, ok):
     results = [
         SeedResult(seed, breaches=frozenset({max(seed, same_set)}), lagging=(max(seed, same_lag),))
         for seed in range(1, 1001)
+    ]
+    assert sum_up(results)["ok"] is ok
+
+
+@pytest.mark.parametrize(
+    ("kind", "same", "ok"), [("messy", 400, True), ("messy", 401, False), ("clean", 1000, True)]
+)
+def test_the_proof_fails_where_a_messy_date_can_be_guessed(kind, same, ok):
+    results = [
+        SeedResult(n, breaches=frozenset({n}), lagging=(n,), distance=max(n, same), kind=kind)
+        for n in range(1, 1001)
     ]
     assert sum_up(results)["ok"] is ok
 

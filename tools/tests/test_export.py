@@ -5,6 +5,7 @@ import sys
 import tomllib
 
 import pytest
+import yaml
 
 from pf_drift import TASK
 from pf_drift.cli import main
@@ -13,8 +14,17 @@ from pf_drift.scripts import run_script
 from example import write
 
 
-def export(seeds, folder):
-    return main(["export", "--seeds", seeds, str(folder)])
+def export(seeds, folder, *flags):
+    return main(["export", "--seeds", seeds, *flags, str(folder)])
+
+
+def run_in(clone, *args):
+    command = [sys.executable, "-m", "pf_drift", *args]
+    return subprocess.run(command, cwd=clone / "tools", capture_output=True, text=True)
+
+
+def settings_of(task):
+    return tomllib.loads((task / "task.toml").read_text())
 
 
 def contents(folder):
@@ -31,10 +41,81 @@ def test_each_task_has_its_own_name_and_seed(tmp_path):
     task = tmp_path / "a/b/pf-drift-42"
     expected = tomllib.loads((TASK / "task.toml").read_text())
     expected["task"]["name"] += "-42"
-    expected["metadata"]["seed"] = 42
+    expected["metadata"] |= {"seed": 42, "kind": "clean", "network": "policy"}
     assert tomllib.loads((task / "task.toml").read_text()) == expected
     dockerfile = (TASK / "environment/Dockerfile").read_text().replace("SEED=1\n", "SEED=42\n")
     assert (task / "environment/Dockerfile").read_text() == dockerfile
+
+
+def test_a_messy_task_for_another_organisation(tmp_path):
+    assert export("7", tmp_path, "--kind", "messy", "--org", "1st.lab") == 0
+    task = tmp_path / "pf-drift-messy-7"
+    assert settings_of(task)["task"]["name"] == "1st.lab/pf-analyze-weights-drift-messy-7"
+    assert settings_of(task)["metadata"]["kind"] == "messy"
+    assert "\nARG KIND=messy\nARG SEED=7\n" in (task / "environment/Dockerfile").read_text()
+
+
+@pytest.mark.parametrize("org", ["", "a/b", "a..b", ".a", 'a"b', "a b"])
+def test_an_organisation_that_harbor_would_refuse_is_refused(tmp_path, org, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        export("1", tmp_path, "--org", org)
+    assert "is not a name that Harbor takes" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("network", "mode", "compose"),
+    [
+        ("policy", "no-network", []),
+        ("none", "public", [{"services": {"main": {"network_mode": "none"}}}]),
+        ("public", "public", []),
+    ],
+)
+def test_each_network(tmp_path, network, mode, compose):
+    export("1", tmp_path, "--network", network)
+    settings = settings_of(tmp_path / "pf-drift-1")
+    modes = [settings[phase]["network_mode"] for phase in ("environment", "agent", "verifier")]
+    assert (modes, settings["metadata"]["network"]) == ([mode] * 3, network)
+    found = tmp_path.glob("*/environment/docker-compose.yaml")
+    assert [yaml.safe_load(path.read_text()) for path in found] == compose
+
+
+def test_every_file_of_the_tasks_folders_travels(tmp_path, clone):
+    extra = {
+        "environment/data/rates.csv": b"a\r\n",
+        "environment/.dockerignore": b"",
+        "tests/x": b"\0",
+    }
+    run_in(write(clone, extra), "export", "--seeds", "1", tmp_path / "a")
+    assert contents(tmp_path / "a/pf-drift-1").items() > extra.items()
+
+
+def test_the_tasks_own_compose_file_is_not_replaced(tmp_path, clone):
+    write(clone, {"environment/docker-compose.yaml": "services: {}"})
+    run = run_in(clone, "export", "--seeds", "1", "--network", "none", tmp_path / "a")
+    assert (run.returncode, "would replace" in run.stderr) == (2, True)
+
+
+def test_other_tasks_in_the_folder_are_counted(tmp_path, capsys):
+    export("1-2", write(tmp_path, {"notes/todo.txt": ""}))
+    assert "other" not in capsys.readouterr().out.replace(str(tmp_path), "")
+    export("1", write(tmp_path, {"hello/task.toml": ""}), "--kind", "messy")
+    assert "also holds 3 other tasks" in capsys.readouterr().out
+
+
+def test_a_clone_with_autocrlf_checks_and_exports_the_same(tmp_path, clone):
+    def git(*args):
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *who, *args], cwd=clone, check=True, capture_output=True)
+
+    windows = tmp_path / "windows"
+    git("init")
+    git("add", ".")
+    git("commit", "--no-gpg-sign", "-m", "all")
+    git("clone", "-c", "core.autocrlf=true", ".", windows)
+    assert run_in(windows, "check", "--seeds", "1").returncode == 0
+    run_in(windows, "export", "--seeds", "1", tmp_path / "a")
+    export("1", tmp_path / "b")
+    assert contents(tmp_path / "a") == contents(tmp_path / "b")
 
 
 def test_a_task_runs_on_its_own(tmp_path):
@@ -51,9 +132,9 @@ def test_a_task_runs_on_its_own(tmp_path):
 
 def test_the_same_call_gives_the_same_bytes_and_no_caches(tmp_path, clone):
     litter = ["tests/__pycache__/a.pyc", "tests/.pytest_cache/a.txt", "solution/._solve.py"]
+    litter += ["tests/grading.py~", "tests/.grading.py.swp", "environment/.DS_Store"]
     write(clone, dict.fromkeys(litter, ""))
-    command = [sys.executable, "-m", "pf_drift", "export", "--seeds", "1-2", tmp_path / "a"]
-    subprocess.run(command, cwd=clone / "tools", check=True)
+    assert run_in(clone, "export", "--seeds", "1-2", tmp_path / "a").returncode == 0
     export("1-2", tmp_path / "b")
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
 

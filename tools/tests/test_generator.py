@@ -21,10 +21,10 @@ from household import read_household
 from reference import work_out
 
 
-def run_generator(seed, app):
+def run_generator(seed, app, *flags):
     # -S leaves only the standard library on the path.
     command = [sys.executable, "-S", TASK / "environment/generate.py", "--seed", seed, "--out", app]
-    return subprocess.run(command, capture_output=True, text=True)
+    return subprocess.run([*command, *flags], capture_output=True, text=True)
 
 
 def test_seeds_keep_their_bytes():
@@ -35,20 +35,64 @@ def test_seeds_keep_their_bytes():
     )
 
 
-def test_300_seeds_keep_their_bytes():
-    files = json.dumps([generate(seed) for seed in range(300)], sort_keys=True)
-    assert hashlib.sha256(files.encode()).hexdigest() == (
-        "3a75643fa83e662695a739d8997ab71efe606bb30923d4d09c07a0d515b93767"
-    )
+@pytest.mark.parametrize(
+    ("kind", "digest"),
+    [
+        ("clean", "3a75643fa83e662695a739d8997ab71efe606bb30923d4d09c07a0d515b93767"),
+        ("messy", "eb1f955cae99a8ae6923749bd039b1f9a1f6b1d1fe14c239830a74ef46390e60"),
+    ],
+)
+def test_300_seeds_keep_their_bytes(kind, digest):
+    files = json.dumps([generate(seed, kind) for seed in range(300)], sort_keys=True)
+    assert hashlib.sha256(files.encode()).hexdigest() == digest
 
 
-def test_a_new_seed_replaces_the_last_and_leaves_other_files(tmp_path):
-    write_inputs(1, write(tmp_path, {"data/prices/MINE.csv": "mine"}))
-    assert run_generator("0", tmp_path).returncode == 0
-    found = {
-        path.relative_to(tmp_path).as_posix(): path.read_text() for path in tmp_path.rglob("*.*")
-    }
-    assert found == generate(0) | {"data/prices/MINE.csv": "mine"}
+def texts_in(app):
+    return {path.relative_to(app).as_posix(): path.read_text() for path in app.rglob("*.*")}
+
+
+@pytest.mark.parametrize(("old", "new"), [("clean", "messy"), ("messy", "clean")])
+def test_a_new_seed_replaces_the_last_and_leaves_other_files(tmp_path, old, new):
+    write_inputs(1, write(tmp_path, {"data/prices/MINE.csv": "mine"}), old)
+    assert run_generator("0", tmp_path, "--kind", new).returncode == 0
+    assert texts_in(tmp_path) == generate(0, new) | {"data/prices/MINE.csv": "mine"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "foreign"),
+    [
+        (HOLDINGS, "account_id,ticker,quantity\nA,VOO,1\nA,AAPL,2\n", "AAPL"),
+        (HOLDINGS, '\ufeffMine\n"Quantity";"Account ID";"Ticker"\r\n1;A;0050\r\n', "0050"),
+        (HOLDINGS, "Symbol,Shares\nVOO,1\n", "Symbol"),
+        (IPS, "targets:  # as agreed\n  gold: 5e-1\n  crypto: 0.5\n", "crypto"),
+        (IPS, "ticker_to_sleeve: {VOO: stocks}\n", "stocks"),
+        (IPS, "ticker_to_sleeve:\n  7203: gold\n", "7203"),
+    ],
+)
+def test_a_persons_household_is_spared(tmp_path, name, text, foreign):
+    write_inputs(1, tmp_path)
+    before = texts_in(write(tmp_path, {name: text}))
+    run = run_generator("2", tmp_path)
+    assert (run.returncode, texts_in(tmp_path)) == (2, before)
+    assert f"{name} names '{foreign}'" in run.stderr
+
+
+def test_write_inputs_replaces_any_household_and_keeps_its_other_prices(app):
+    write(app, {"data/prices/ON.csv": "mine", IPS: "ticker_to_sleeve: {ON: chips}"})
+    write_inputs(1, app)
+    assert texts_in(app).items() >= (generate(1) | {"data/prices/ON.csv": "mine"}).items()
+
+
+def test_a_constraint_that_cannot_be_met_is_named(monkeypatch):
+    monkeypatch.setattr("generate.RELATIVE_BAND", 1000)
+    with pytest.raises(Exception, match='20,000 missed "a sleeve breaks only the absolute rule"'):
+        generate(1)
+
+
+def test_messy_seeds_vary_their_stock_and_bands():
+    policies = [generate(seed, "messy")[IPS] for seed in range(20)]
+    assert {re.search(r"  (ON|NA):", policy)[1] for policy in policies} == {"ON", "NA"}
+    assert len({policy[policy.index("absolute_band") :] for policy in policies}) >= 3
 
 
 def test_a_negative_seed_is_refused(tmp_path):
@@ -65,6 +109,13 @@ def test_some_seeds_put_a_weekend_after_as_of(tmp_path):
         newest = date.fromisoformat(household.newest_date)
         gaps[(newest - date.fromisoformat(work_out(household).as_of)).days] += 1
     assert gaps.keys() == {1, 3}
+
+
+def broken_after_edit(app, files, pattern, replacement, kind="clean"):
+    for path in app.glob(files):
+        path.write_text(re.sub(pattern, replacement, path.read_text()))
+    household = read_household(app)
+    return broken_promises(app, household, work_out(household), kind)
 
 
 @pytest.mark.parametrize(
@@ -93,10 +144,35 @@ def test_some_seeds_put_a_weekend_after_as_of(tmp_path):
 )
 def test_a_broken_promise_is_seen_in_the_files(tmp_path, files, pattern, replacement, promise):
     write_inputs(1, tmp_path)
-    for path in tmp_path.glob(files):
-        path.write_text(re.sub(pattern, replacement, path.read_text()))
-    household = read_household(tmp_path)
-    assert promise in broken_promises(tmp_path, household, work_out(household))
+    assert promise in broken_after_edit(tmp_path, files, pattern, replacement)
+
+
+@pytest.mark.parametrize(
+    ("files", "pattern", "replacement", "promise"),
+    [
+        ("data/*/*", ",,", ",1.00,", "a third has an empty close"),
+        ("data/*/*", r"\d+-\d+-15,.*\n", "", "prices on every weekday up to as_of"),
+        ("data/*/*", r"\Z", "2026-01-05,1,1,1,1.00,1\n", "as_of is 3 to 6 weekdays"),
+        ("data/*/*XX.csv", "1.00,0", "1.01,0", "a cash fund at 1.00"),
+        (HOLDINGS, r".*,-.*\n", "", "a closed position"),
+        (HOLDINGS, r".*,-.*\n", "", "a held ticker has a sale"),
+        (HOLDINGS, r"(.*\n)\1", r"\1", "two lots are identical"),
+        (HOLDINGS, r".*,(ON|NA),.*\n", "", "one holding of ON or NA"),
+        ("portfolio/*", r"(?m)^0", "1", "one with a leading zero"),
+        (IPS, r"relative_band: .*", "relative_band: 0.25", "an adviser's bands"),
+        (IPS, r"absolute_band: .*", "absolute_band: 0.07", "it is on the absolute band"),
+    ],
+)
+def test_a_broken_messy_promise_is_seen_in_the_files(
+    tmp_path, files, pattern, replacement, promise
+):
+    write_inputs(1, tmp_path, "messy")
+    assert promise in "; ".join(broken_after_edit(tmp_path, files, pattern, replacement, "messy"))
+
+
+def test_a_clean_seed_has_round_weights(tmp_path):
+    write_inputs(1, tmp_path)
+    assert "whole basis point" in broken_after_edit(tmp_path, IPS, "", "", "messy")[-1]
 
 
 def test_each_band_promise_can_break(app):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tracemalloc
 
 import pytest
 
@@ -48,6 +49,9 @@ SHAPES = {
     "trailing separator in the header": by_part(header=lambda line: line + ","),
     "trailing separator below the header": by_part(body=by_line(lambda line: line + ",")),
     "trailing separator in the last row": lambda text: text.rstrip() + ",\n",
+    "padded": by_line(lambda line: line + "," * 16_000),
+    "padded below the header": by_part(body=by_line(lambda line: line + ", ,,")),
+    "padded in quotes": by_line(lambda line: line + ',""' * 5),
     "row order": by_part(body=lambda body: "\n".join(body.splitlines()[::-1])),
     "column order": by_line(lambda line: ",".join(line.split(",")[::-1])),
     "extra columns": by_line(lambda line: f'note,{line},"a, b"'),
@@ -59,6 +63,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*columns that are not used")
 @pytest.mark.parametrize("name", [HOLDINGS, ACCOUNTS, VTI])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_any_table_shape(app, name, shape):
@@ -111,6 +116,10 @@ SAME = {
     "Yahoo": {BND: "Date,Open,High,Low,Close,Adj Close,Volume\n2025-03-13,1,1,1,50,48,9\n"},
     "yfinance": {BND: "Date,Adj Close,Close,Stock Splits\n2025-03-13 00:00:00-04:00,48,50,0\n"},
     "Nasdaq": {BND: "Date,Close/Last,Volume\n03/13/2025,$50.00,9\n03/12/2025,$49.00,9\n"},
+    "Datetime": {BND: "Datetime,Close\n2025-03-13 00:00:00-04:00,50\n"},
+    "timestamp": {BND: "timestamp,close\n2025-03-13,50\n"},
+    "a timestamp beside the date": {BND: "timestamp,date,close\n2025-03-14,2025-03-13,50\n"},
+    "Stooq": {BND: "<TICKER>,<PER>,<DATE>,<TIME>,<CLOSE>\nBND.US,D,20250313,000000,50\n"},
     "a repeated row": {BND: FILES[BND] + "2025-03-13,1,1,1,50.0,1\n"},
     "a close of 0 on another day": swap(BND, ",49,", ",0,"),
 }
@@ -178,7 +187,14 @@ REFUSED = [
     (swap(IPS, "0.05", "-0.05"), "'absolute_band' is not a fraction"),
     (swap(IPS, "0.05", ".nan"), "'absolute_band' is not a fraction"),
     (swap(IPS, "relative_band: 0.25\n", ""), "ips.yaml: 'relative_band' is missing"),
-    (swap(IPS, "BND: bonds", "BND: [bonds]"), "'bnd' is missing or not a single value"),
+    (swap(IPS, "BND: bonds", "BND: [bonds]"), "a ticker needs one sleeve, not several or a list"),
+    (swap(IPS, "BND: bonds", "BND: {equity: 0.6, bonds: 0.4}"), "needs one sleeve, not several"),
+    (swap(IPS, "  BND: bonds", "  <<: {BND: bonds}"), "ips.yaml: a merge key (<<) is not read"),
+    (swap(IPS, "  cash: 0.15", "  <<: {cash: 0.15}"), "ips.yaml: a merge key (<<) is not read"),
+    ({IPS: '"\\UFFFFFFFF"'}, "ips.yaml: not valid YAML"),
+    ({BND: "timestamp,close\n1741824000,50\n"}, "date cannot be read: '1741824000'"),
+    ({ACCOUNTS: "account_id,cash,,,,\nA,1,,,,500\n"}, "accounts.csv: a row has more values"),
+    ({HOLDINGS: "account_id,ticker,quantity,side\nC,VTI,1,BUY\n"}, "account is not listed"),
     ({IPS: "- a list"}, "ips.yaml: 'targets' is missing"),
     ({IPS: "targets: {"}, "ips.yaml: not valid YAML"),
     ({IPS: "[a]: 1"}, "ips.yaml: not valid YAML"),
@@ -203,6 +219,68 @@ def refusal(app, monkeypatch, capsys):
 @pytest.mark.parametrize(("files", "cause"), REFUSED, ids=[cause for _, cause in REFUSED])
 def test_refused(app, files, cause, monkeypatch, capsys):
     assert cause in refusal(write(app, files), monkeypatch, capsys)
+
+
+def with_summary_row(row):
+    return {ACCOUNTS: FILES[ACCOUNTS] + row + "\n"}
+
+
+def with_newest_close(day):
+    return {VTI: FILES[VTI] + f"{day},1,1,1,1,1\n"}
+
+
+WARNED = [
+    (swap(BND, "03-13,1,", "03-13,"), "BND.csv: line 3 has fewer values than the header: ['2025-"),
+    ({BND: "Title\ndate,close,volume,,\n2025-03-13,50\n"}, "BND.csv: line 3 has fewer values"),
+    ({HOLDINGS: "account_id,ticker,quantity,side\nA,VTI,2,SELL\n"}, "holdings.csv: columns that"),
+    ({ACCOUNTS: "account_id,cash,notes,currency\nA,1,000,EUR\n"}, "means: ['notes', 'currency']"),
+    ({ACCOUNTS: "account_id,,cash\nA,1,000\n"}, "means: ['no. 2']"),
+    ({BND: "Date,Close,Currency\n2025-03-13,50,GBp\n"}, "BND.csv: the column 'currency'"),
+    (with_summary_row("All Accounts,,1500"), "accounts.csv: 'All Accounts' has the cash of all"),
+    (with_newest_close("2025-03-28"), "BND.csv ends first; as_of is 15 days"),
+]
+QUIET = {
+    "a blank last value": swap(BND, ",1000\n", ",\n"),
+    "an empty column": {ACCOUNTS: "account_id,cash,notes\nA,500,\n"},
+    "a typed account with the others' cash": with_summary_row("C,hsa,1500"),
+    "an untyped account with other cash": with_summary_row("C,,1500.01"),
+    "two accounts with equal cash": {ACCOUNTS: "account_id,cash\nA,500\nB,500\n"},
+    "a close 14 days on": with_newest_close("2025-03-27"),
+    "a later row with no close": {VTI: FILES[VTI] + "2025-06-02,1,1,1,,1\n"},
+}
+
+
+def warnings_of(app, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["solve.py", "--app", str(app)])
+    solve.main()
+    assert (app / REPORT).is_file()
+    return capsys.readouterr().err.splitlines()
+
+
+@pytest.mark.parametrize(("files", "doubt"), WARNED, ids=[doubt for _, doubt in WARNED])
+def test_warned(app, files, doubt, monkeypatch, capsys):
+    [line] = warnings_of(write(app, files), monkeypatch, capsys)
+    assert line.startswith("warning: ")
+    assert doubt in line
+
+
+@pytest.mark.parametrize("form", QUIET)
+def test_not_warned(app, form, monkeypatch, capsys):
+    assert warnings_of(write(app, QUIET[form]), monkeypatch, capsys) == []
+
+
+def test_a_padded_header_costs_about_what_the_clean_file_does(app):
+    def peak_memory(padding):
+        rows = "A,VTI,0.014\n" * 5_000 + "A,BND,10\n"
+        write(app, {HOLDINGS: f"account_id,ticker,quantity{padding}\n{rows}"})
+        tracemalloc.start()
+        try:
+            assert_same_report(oracle_report(app), ANSWER)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak_memory("," * 16_381) < 2 * peak_memory("") + 1e6
 
 
 def test_two_price_files_for_one_ticker_are_refused(app):

@@ -1,5 +1,6 @@
 """A wheel carries the whole task."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+
+from pf_drift import Problem
 
 JOB = Path(__file__).with_name("job")
 
@@ -34,9 +37,16 @@ def pf_drift(clone, tmp_path):
     return run
 
 
-def test_the_installed_command_checks_exports_and_reports(pf_drift, tmp_path):
+def test_the_installed_command_checks_exports_reports_and_grades(pf_drift, tmp_path):
     assert "seed 3: solve.sh + test.sh gives 1.0" in pf_drift("check", "--seeds", "3")
     pf_drift("export", "--seeds", "3", "dataset")
     assert (tmp_path / "dataset/pf-drift-3/tests/pytest.ini").is_file()
     assert not list((tmp_path / "dataset").rglob("__pycache__"))
     assert "causes: band_rule 1" in pf_drift("report", JOB)
+
+    [package] = tmp_path.glob("venv/lib/*/site-packages/pf_drift")
+    assert (package / "py.typed").is_file()
+    assert pf_drift("--version").endswith(f", task in {package / '_task'}\n")
+    (tmp_path / "drift.json").write_text(json.dumps(Problem(3, "messy").answer))
+    assert pf_drift("grade", "--seed", "3", "--kind", "messy", "drift.json").startswith("reward: 1")
+    assert "likely cause: " in pf_drift("grade", "--seed", "3", "drift.json")

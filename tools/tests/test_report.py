@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from pf_drift.cli import main
-from pf_drift.report import estimate, summarize
+from pf_drift.report import estimate, render, summarize
 
 from example import write
 
@@ -113,9 +113,48 @@ def test_a_folder_that_is_no_job_is_refused(job, path, cause, capsys):
     [
         ({"verifier_result": {"rewards": {"reward": 1}}}, "is not a trial of this task"),
         ({"agent_info": None}, "is not a trial as Harbor 0.26 writes it"),
+        ({"agent_info": {"name": None}}, "agent_info.name is missing or null"),
+        ({"agent_info": {"name": "a", "model_info": {"name": 5}}}, "name is of the wrong type"),
+        ({"task_name": None}, "task_name is missing or null"),
+        ({"exception_info": {"exception_type": []}}, "exception_type is of the wrong type"),
+        ({"agent_result": {"cost_usd": float("nan")}}, "cost_usd is not finite"),
+        ({"agent_result": {"n_input_tokens": 10**400}}, "OverflowError"),
+        ({"agent_execution": {"started_at": "noon", "finished_at": "one"}}, "ValueError"),
+        ({"config": {"agent": {"kwargs": {"a": json.loads("[" * 99 + "]" * 99)}}}}, "too deeply"),
     ],
 )
-def test_a_foreign_trial_is_refused_by_name(job, keys, cause, capsys):
+def test_a_damaged_trial_is_refused_by_name(job, keys, cause, capsys):
     change(job / BLIND, **keys)
     assert main(["report", str(job)]) == 2
-    assert f"{BLIND} {cause}" in capsys.readouterr().err
+    [line] = capsys.readouterr().err.splitlines()
+    assert f"{BLIND}/result.json is not" in line
+    assert cause in line
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("result.json", '{"n_total_tri'),
+        ("result.json", "null"),
+        ("result.json", '{"n_total_trials": "5"}'),
+        ("result.json", "[" * 200_000),
+        (f"{BLIND}/result.json", "[" * 200_000),
+        (f"{BLIND}/result.json", "[]"),
+        (f"{BLIND}/verifier/reward-details.json", "[" * 200_000),
+        (f"{BLIND}/verifier/reward-details.json", '{"breaches_exact": {"causes": [1]}}'),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_a_damaged_file_gets_one_line(job, name, text, capsys):
+    assert main(["report", str(write(job, {name: text}))]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert line.startswith(f"pf-drift: {job / name} is not")
+
+
+def test_a_released_job_gives_every_released_key_and_figure(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parent)
+    released, today = json.loads(Path("released-report.json").read_text()), summarize(Path("job"))
+    assert "causes: band_rule 1" in render(released)
+    for old, new in zip(released.pop("agents"), today["agents"], strict=True):
+        assert old == {key: new[key] for key in old}
+    assert released == {key: today[key] for key in released}

@@ -1,19 +1,65 @@
 """The task's own files keep to their design."""
 
 import ast
+import os
 import re
+import subprocess
+import tomllib
+from fractions import Fraction
 
 import pytest
 
 from pf_drift import TASK, TASK_FOLDERS
 
 from example import ACCOUNTS, HOLDINGS, IPS, REPORT, VTI, faults_in, price_file, write
+from grading import TOLERANCE
+from submission import MAX_BYTES, MAX_DEPTH
 
 INSTRUCTION = (TASK / "instruction.md").read_text()
 
 
 def test_the_instruction_is_under_500_words():
     assert len(INSTRUCTION.split()) < 500
+
+
+def test_the_instruction_states_the_verifiers_tolerance_and_limits():
+    [tolerance] = re.findall(r"to within (\S+)\.", INSTRUCTION)
+    [mebibytes] = re.findall(r"at most (\d+) MiB", INSTRUCTION)
+    [depth] = re.findall(r"nested at most (\d+) deep", INSTRUCTION)
+    stated = Fraction(tolerance), int(mebibytes) << 20, int(depth)
+    assert stated == (TOLERANCE, MAX_BYTES, MAX_DEPTH)
+
+
+def test_the_image_is_named_by_digest_alone_and_tmux_is_unpinned():
+    dockerfile = (TASK / "environment/Dockerfile").read_text()
+    assert re.match(r"# python:\S+, .*\nFROM python@sha256:[0-9a-f]{64}\n", dockerfile)
+    assert re.search(r"install .* tmux \\\n", dockerfile)
+
+
+@pytest.mark.parametrize(
+    ("command", "left"),
+    [
+        ("printf mine > drift.json", b"mine"),
+        ("true", b""),
+        ("printf mine > other; ln -s $PWD/other drift.json", b""),
+        ("ln -s nowhere drift.json", b""),
+        ("mkfifo drift.json", b""),
+        ("mkdir -p drift.json/inside", b""),
+        ("printf mine > drift.json; chmod 400 drift.json; chmod 000 .", b"mine"),
+        ("truncate -s 300M drift.json", bytes(MAX_BYTES + 1)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_collect_hook_leaves_a_bounded_readable_regular_file(tmp_path, command, left):
+    [hook] = tomllib.loads((TASK / "task.toml").read_text())["verifier"]["collect"]
+    script = re.sub(r"(?<= )/(app|logs)\b", rf"{tmp_path}\g<0>", hook["command"])
+    write(tmp_path, {"app/output/keep": "", "logs/artifacts/note": ""})
+    (tmp_path / "logs/artifacts/note").chmod(0)
+    subprocess.run(command, shell=True, cwd=tmp_path / "app/output", check=True)
+    subprocess.run(script.replace("chown root", f"chown {os.getuid()}"), shell=True, check=True)
+    report = tmp_path / "app" / REPORT
+    assert (report.lstat().st_mode, report.read_bytes()) == (0o100644, left)
+    assert (tmp_path / "logs/artifacts/note").stat().st_mode & 0o444 == 0o444
 
 
 def test_the_instructions_example_is_a_right_answer(app):

@@ -5,15 +5,19 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
+from functools import cache
+from unittest.mock import patch
 
 import pytest
 
-from pf_drift import TASK
+from pf_drift import TASK, Problem
 from pf_drift.scripts import run_script
 
-from example import ANSWER, BND, HOLDINGS, IPS, REPORT, write
+from example import ANSWER, BND, FILES, HOLDINGS, IPS, REPORT, write
 
 TEXT = json.dumps(ANSWER)
+SCRIPT = "tests/test.sh"
 GONE = object()
 BREACHES = ANSWER["breaches"]
 FIGURES = ["account_weights.A.equity", "household_weights.equity", "drift.equity"]
@@ -46,8 +50,35 @@ def nested(depth):
     return edit({"extra": b"[" * (depth - 1) + b"]" * (depth - 1)})
 
 
-def verify(app, weights, breaches, script="tests/test.sh"):
-    """Assert these scores, and return the log."""
+@cache
+def example_problem():
+    with patch("generate.generate", return_value=FILES):
+        return Problem(0)
+
+
+def forms_of(path):
+    """The report as a Path, and where it can be, as bytes, as str and as a dict."""
+    yield path
+    if path.is_file() and not path.is_symlink():
+        yield path.read_bytes()
+        with suppress(ValueError, RecursionError):
+            yield (text := path.read_text(encoding="utf-8"))
+            if json.dumps(parsed := json.loads(text)) == text:
+                yield parsed
+
+
+def assert_problem_agrees(path, reward, details):
+    for report in forms_of(path):
+        result = example_problem().grade(report)
+        assert result.rewards == reward
+        for metric, entry in details.items():
+            assert result.causes[metric] == entry["causes"]
+            cause = [f"likely cause: {', '.join(entry['causes'])}"] if entry["causes"] else []
+            assert entry["criteria"][0]["reasoning"].splitlines() == cause + result.faults[metric]
+
+
+def verify(app, weights, breaches, script=SCRIPT):
+    """Assert these scores from test.sh, and the same from `Problem`, and return the log."""
     logs = app.parent / "my logs"
     run = run_script(script, app, logs)
     assert run.returncode == 0, run.stdout + run.stderr
@@ -59,6 +90,8 @@ def verify(app, weights, breaches, script="tests/test.sh"):
     assert {metric: int(not entry["causes"]) for metric, entry in details.items()} == scores
     summary = json.loads((logs / "ctrf.json").read_text())["results"]["summary"]
     assert (summary["tests"], summary["passed"]) == (2, weights + breaches)
+    if script == SCRIPT:
+        assert_problem_agrees(app / REPORT, reward, details)
     return run.stdout + run.stderr
 
 
@@ -152,7 +185,7 @@ def test_loses_only_the_breaches(app, report):
     ("report", "reason"),
     [
         (TEXT.ljust((1 << 20) + 1), "is over 1 MiB"),
-        ("", "is not JSON"),
+        ("", "is empty"),
         (TEXT[:-1], "is not JSON"),
         (b'{"as_of": "\xff"}', "is not JSON"),
         (f"[{TEXT}]", "is not a JSON object"),
@@ -190,7 +223,31 @@ def test_a_failure_gives_the_key_the_value_and_the_right_value(app):
     assert "likely cause: band_rule" in log
 
 
-def assert_no_reward(app, script="tests/test.sh"):
+@pytest.mark.parametrize(("extra", "last"), [(20, "breaches[23]"), (27, "and 7 more")])
+def test_a_shortened_list_of_faults_says_how_many_more_there_are(extra, last):
+    result = example_problem().grade(edit({"breaches": BREACHES + [0] * extra}))
+    assert result.faults["breaches_exact"][-1].startswith(last)
+
+
+@pytest.mark.parametrize(("app_dir", "outcome"), [("my app", "2 passed"), ("none", "Set APP_DIR")])
+def test_bare_pytest_runs_the_verifier(app, app_dir, outcome):
+    env = os.environ | {"APP_DIR": app_dir, "VERIFIER_LOG_DIR": "logs"}
+    command = [sys.executable, "-B", "-m", "pytest", TASK / "tests"]
+    cwd = write(app, {REPORT: TEXT}).parent
+    assert (
+        outcome in subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True).stdout
+    )
+
+
+def test_the_verifier_needs_no_libyaml(app, tmp_path, monkeypatch):
+    write(tmp_path, {"site/sitecustomize.py": "import sys; sys.modules['yaml._yaml'] = None"})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    probe = "import yaml; print(yaml.__with_libyaml__)"
+    assert subprocess.check_output([sys.executable, "-c", probe]) == b"False\n"
+    verify(write(app, {REPORT: TEXT}), 1, 1)
+
+
+def assert_no_reward(app, script=SCRIPT):
     logs = write(app.parent / "logs", {"reward.json": '{"reward": 1}'})
     assert run_script(script, write(app, {REPORT: TEXT}), logs).returncode != 0
     assert not list(logs.glob("reward*"))

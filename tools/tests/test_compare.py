@@ -1,0 +1,192 @@
+"""`pf-drift report` on several jobs: its rows, comparisons, forms and gate."""
+
+import json
+import shutil
+import time
+from uuid import uuid4
+
+import pytest
+
+from pf_drift.cli import main
+from pf_drift.report import summarize
+from pf_drift.stats import sign_test
+
+from example import write
+
+NAME = "portfolio-agent-evals/pf-analyze-weights-drift"
+
+
+def trial(seed, reward, agent="a", task=None, kwargs=None, **keys):
+    """A trial's result. A reward of None is an error."""
+    rewards = {"reward": reward, "as_of_and_weights": reward != 0, "breaches_exact": reward == 1}
+    return {
+        "id": str(uuid4()),
+        "task_name": task or f"{NAME}-{seed}",
+        "agent_info": {"name": agent, "model_info": None},
+        "config": {"agent": {"kwargs": kwargs or {}}},
+        "verifier_result": None if reward is None else {"rewards": rewards},
+        "reward_valid": reward is not None,
+        **keys,
+    }
+
+
+@pytest.fixture
+def job(tmp_path):
+    def make(name, trials, unfinished=0):
+        files = {f"t{n:05}/result.json": json.dumps(result) for n, result in enumerate(trials)}
+        planned = json.dumps({"n_total_trials": len(trials) + unfinished})
+        return write(tmp_path / name, files | {"result.json": planned})
+
+    return make
+
+
+@pytest.fixture
+def report(capsys):
+    return lambda *args: (main(["report", *map(str, args)]), *capsys.readouterr())
+
+
+def test_rows_pool_nothing_different(job):
+    first = [trial(1, 1), trial(2, 1, task=NAME), trial(3, 1, agent="b")]
+    first += [trial(4, 1, task="lab/pf-analyze-weights-drift-messy-4")]
+    first += [trial(5, 1, kwargs={"x": 1, "y": 2}), trial(6, 1, kwargs={"y": 2, "x": 1})]
+    rows = summarize(job("z", first), job("y", [trial(7, 1)]))["agents"]
+    assert [
+        (r["job"][-1], r["agent"], r["settings"], r["kind"], [t["seed"] for t in r["trials"]])
+        for r in rows
+    ] == [
+        ("z", "a", {}, "clean", [1, 1]),
+        ("z", "a", {}, "messy", [4]),
+        ("z", "a", {"x": 1, "y": 2}, "clean", [5, 6]),
+        ("z", "b", {}, "clean", [3]),
+        ("y", "a", {}, "clean", [7]),
+    ]
+
+
+def test_other_tasks_are_skipped_and_a_trial_counts_once(job, tmp_path):
+    foreign = {"id": "f", "task_name": f"{NAME}-2-hard", "verifier_result": {"rewards": {"x": 7}}}
+    first = job("first", [trial(1, 1), foreign])
+    summary = summarize(first, first, shutil.copytree(first, tmp_path / "copy"))
+    assert [row["scored"] for row in summary["agents"]] == [1]
+    assert (summary["other_tasks"], summary["unfinished"], summary["job"]) == (1, 0, str(first))
+
+
+def test_more_attempts_do_not_narrow_an_interval(job):
+    trials = [trial(seed, float(seed < 5)) for seed in range(10)]
+    trials += [trial(0, 1) for _ in range(30)]
+    [row] = summarize(job("j", trials))["agents"]
+    expected = {"value": 0.5, "low": 0.2366, "high": 0.7634}
+    assert (row["seeds"], row["scored"]) == (10, 40)
+    assert row["mean_reward"] == row["solved"] == pytest.approx(expected, abs=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("better", "worse", "p"),
+    [(0, 0, 1), (3, 3, 1), (5, 0, 0.0625), (1, 9, 0.021484), (15, 5, 0.041389), (60, 40, 0.056888)],
+)
+def test_the_sign_test(better, worse, p):
+    assert sign_test(better, worse) == pytest.approx(p, abs=5e-7)
+
+
+def test_rows_are_compared_with_the_first_of_their_kind_on_shared_seeds(job):
+    messy = trial(1, 1, task=f"{NAME}-messy-1")
+    old = [trial(seed, reward) for seed, reward in enumerate([0, 0, 0.5, 1, 1, None, 0])]
+    new = [trial(seed, reward) for seed, reward in enumerate([1, 0.5, 1, 1, 0.5, 1])]
+    new += [trial(0, 0), messy]
+    [pair] = summarize(job("old", old), job("new", new))["comparisons"]
+    assert pair == {
+        **{"baseline": 0, "other": 1, "seeds": 5, "mean_difference": 0.2},
+        **{"better": 3, "worse": 1, "same": 1, "p": 0.625},
+    }
+
+
+def test_cost_time_and_exceptions_are_of_scored_trials(job, report):
+    def spent(tokens, cost, seconds, exception):
+        return {
+            "agent_result": {"n_input_tokens": tokens, "n_output_tokens": 100, "cost_usd": cost},
+            "agent_execution": {
+                "started_at": "2026-01-01T00:00:00Z",
+                "finished_at": f"2026-01-01T00:00:{seconds}Z",
+            },
+            "exception_info": exception and {"exception_type": exception},
+        }
+
+    trials = [
+        trial(1, 1, **spent(900, 0.25, 10, None)),
+        trial(2, 0, **spent(2900, 0.75, 30, "Down")),
+    ]
+    trials += [trial(3, None, **spent(1, 9, 59, "Auth")), trial(1, 1, agent="b")]
+    folder = job("j", trials)
+    keys = "mean_tokens", "mean_cost_usd", "mean_agent_seconds", "exceptions"
+    assert [[row[key] for key in keys] for row in summarize(folder)["agents"]] == [
+        [2000, 0.5, 20, {"Down": 1}],
+        [None, None, None, {}],
+    ]
+    assert (
+        "scored trials: Down 1\n  per scored trial: 2,000 tokens, $0.5000, 20.0 s"
+        in report(folder)[1]
+    )
+
+
+def test_a_label_shows_only_the_settings_that_differ(job, report):
+    trials = [trial(1, 1, kwargs={"prompt": name, "turns": 5}) for name in ("long", "short")]
+    text = report(job("j", trials))[1]
+    assert "a (prompt=short) against a (prompt=long)\n" in text
+    assert "turns" not in text
+
+
+@pytest.mark.parametrize("form", [[], ["--json"], ["--markdown"]])
+def test_no_output_shows_a_secret(job, report, form):
+    def settings(n):
+        nested = [{"DB_Password": f"hush{n}", "max_tokens": 4321 + n}]
+        return {"api_key": f"hush{n}", "secret": {"a": "hush"}, "AUTH_TOKEN": "hush", "llm": nested}
+
+    folder = job("j", [trial(1, 0, kwargs=settings(n)) for n in (0, 1)])
+    _, out, err = report(folder, "--fail-under", "1", *form)
+    assert ("hush" in out + err, "4322" in out, "4322" in err) == (False, True, True)
+
+
+def test_rows_that_differ_only_in_a_secret_stay_apart(job, report):
+    assert (
+        "a #2 against a #1" in report(job("j", [trial(1, 1, kwargs={"key": k}) for k in "xy"]))[1]
+    )
+
+
+def test_names_stay_text(job, report):
+    folder = job("j", [trial(1, 0.5, agent="<b>@x|`y`\n\x1b[2J\ud800"), trial(1, 1)])
+    assert r"<b>@x|`y`\n\x1b[2J\ud800: 1 scored" in report(folder)[1]
+    lines = report(folder, "--markdown")[1].splitlines()
+    name = r"`` <b>@x\|`y`\n\x1b[2J\ud800 ``"
+    assert lines[2].startswith(f"| {name} | 1 | 1 | 0 | 0.500 (0.055 to 0.945) |")
+    assert lines[7] == f"| `a` | {name} | 1 | +0.500 | 1 | 0 | 0 | 1 |"
+
+
+@pytest.mark.parametrize(
+    ("rewards", "unfinished", "least", "why"),
+    [
+        ([1] * 9 + [0], 0, "0.9", ""),
+        ([1] * 9 + [0], 0, "0.901", "a has a mean reward of 0.9, under 0.901"),
+        ([1, None, None], 0, "0.5", "0.333333, under 0.5, with 2 errored counted as 0"),
+        ([1], 1, "0", "unfinished trials: 1"),
+        ([None], 0, "0", "no trial of this task was scored"),
+        ([], 0, "0", "no trial of this task was scored"),
+    ],
+)
+def test_the_gate(job, report, rewards, unfinished, least, why):
+    folder = job("j", [trial(*pair) for pair in enumerate(rewards)], unfinished)
+    status, out, err = report(folder, "--fail-under", least, "--json")
+    assert (status, bool(err), why in err) == (int(bool(why)), bool(why), True)
+    assert json.loads(out)["unfinished"] == unfinished
+
+
+@pytest.mark.parametrize("least", ["nan", "90", "90%", "-1", "0,9"])
+def test_a_gate_that_is_no_reward_is_refused(least, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["report", ".", f"--fail-under={least}"])
+    assert "is not a reward from 0 to 1" in capsys.readouterr().err
+
+
+def test_10000_trials_take_seconds(job, report):
+    folder = job("j", [trial(n // 2, n % 3 / 2, agent="ab"[n % 2]) for n in range(10_000)])
+    start = time.process_time()
+    assert "5000 scored" in report(folder)[1]
+    assert time.process_time() - start < 20

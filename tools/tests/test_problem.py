@@ -1,0 +1,117 @@
+"""`Problem` and `pf-drift grade`. test_verifier.py holds them to test.sh on every report."""
+
+import json
+import multiprocessing
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import pytest
+
+from pf_drift import TASK, Problem
+from pf_drift.cli import main
+
+from example import faults_in, oracle_report, write
+from generate import generate
+
+PROBLEM = Problem(seed=7, kind="messy")
+LOOP = []
+LOOP.append(LOOP)
+
+
+def test_it_holds_what_an_agent_gets(tmp_path):
+    assert PROBLEM.instruction == (TASK / "instruction.md").read_text().split("\n", 1)[1]
+    PROBLEM.write(str(tmp_path))
+    written = {p.relative_to(tmp_path).as_posix(): p.read_text() for p in tmp_path.rglob("*.*")}
+    assert written == PROBLEM.files == generate(7, "messy")
+    assert PROBLEM.grade(oracle_report(tmp_path)).rewards["reward"] == 1
+    assert not faults_in(write(tmp_path, {"output/drift.json": json.dumps(PROBLEM.answer)}))
+
+
+def test_changing_what_it_hands_out_does_not_change_it():
+    PROBLEM.answer["drift"].clear()
+    PROBLEM.files.clear()
+    assert PROBLEM.files
+    assert PROBLEM.grade(PROBLEM.answer).rewards["reward"] == 1
+
+
+def test_write_spares_a_persons_household(app):
+    with pytest.raises(FileExistsError, match="names 'VTI'"):
+        PROBLEM.write(app)
+
+
+@pytest.mark.parametrize("args", [(-1,), ("1",), (1.0,), (True,), (1, "dirty")])
+def test_a_bad_seed_or_kind_is_refused(args):
+    with pytest.raises(ValueError, match="must be"):
+        Problem(*args)
+
+
+def doubling(times):
+    node = []
+    for _ in range(times):
+        node = [node, node]
+    return node
+
+
+@pytest.mark.parametrize(
+    "report",
+    [None, 7, object(), {"a": {1}}, {(1, 2): 3}, LOOP, {"a": 10**5000}, "\ud800", TASK / "\0"],
+    ids=lambda report: type(report).__name__,
+)
+def test_what_is_no_report_scores_zero(report):
+    result = PROBLEM.grade(report)
+    assert (result.rewards["reward"], result.causes["breaches_exact"]) == (0, ["format"])
+
+
+@pytest.mark.parametrize("times", [60, 5_000])
+def test_an_endless_report_is_cut_off(times):
+    assert PROBLEM.grade(PROBLEM.answer | {"extra": doubling(times)}).rewards["reward"] == 0
+
+
+@pytest.mark.parametrize(
+    "pool",
+    [
+        lambda: ThreadPoolExecutor(4),
+        lambda: ProcessPoolExecutor(1, multiprocessing.get_context("spawn")),
+    ],
+    ids=["threads", "processes"],
+)
+def test_it_grades_alike_in_workers(pool):
+    reports = [PROBLEM.answer | {"as_of": f"2011-06-{day}"} for day in range(10, 20)]
+    reports += [PROBLEM.answer, ""]
+    with pool() as workers:
+        assert list(workers.map(PROBLEM.grade, reports)) == list(map(PROBLEM.grade, reports))
+
+
+GRADES = """
+problem = pf_drift.Problem(1)
+result = problem.grade(problem.answer | {"as_of": "2011-06-30"})
+assert result.causes["as_of_and_weights"] == ["date"]
+assert "pandas" not in sys.modules
+"""
+
+
+@pytest.mark.parametrize(
+    "order", ["pf_drift, generate, grading, causes", "generate, grading, causes, pf_drift"]
+)
+def test_a_programs_own_modules_work_beside_it(tmp_path, order):
+    mine = dict.fromkeys(["generate.py", "grading.py", "causes/__init__.py"], "MINE = True")
+    code = f"import sys, {order}{GRADES}assert generate.MINE and grading.MINE and causes.MINE"
+    assert subprocess.run([sys.executable, "-c", code], cwd=write(tmp_path, mine)).returncode == 0
+
+
+def test_the_command_prints_rewards_causes_and_faults(tmp_path, capsys):
+    file = write(tmp_path, {"a.json": json.dumps(PROBLEM.answer | {"as_of": "2011-06-30"})})
+    command = ["grade", "--seed", "7", "--kind", "messy", str(file / "a.json")]
+    assert main(command) == 0
+    fault = f'as_of: got "2011-06-30", expected "{PROBLEM.answer["as_of"]}"'
+    assert capsys.readouterr().out.splitlines() == [
+        *("reward: 0.5", "as_of_and_weights: 0.0", "  likely cause: date"),
+        *(f"  {fault}", "breaches_exact: 1.0"),
+    ]
+    assert main([*command, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == {
+        "rewards": {"reward": 0.5, "as_of_and_weights": 0, "breaches_exact": 1},
+        "causes": {"as_of_and_weights": ["date"], "breaches_exact": []},
+        "faults": {"as_of_and_weights": [fault], "breaches_exact": []},
+    }

@@ -1,0 +1,52 @@
+"""`pf-drift` stops when told to, and leaves nothing behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+PF_DRIFT = [sys.executable, "-m", "pf_drift"]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize(
+    ("send", "signals"),
+    [
+        (os.kill, [signal.SIGTERM]),
+        (os.killpg, [signal.SIGTERM]),
+        (os.killpg, [signal.SIGINT, signal.SIGINT]),
+    ],
+    ids=["kill", "timeout", "Ctrl-C twice"],
+)
+def test_check_leaves_no_worker_and_no_scratch(tmp_path, send, signals):
+    command, env = [*PF_DRIFT, "check", "--seeds", "1-5000"], os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, start_new_session=True) as run:
+        wait_until(lambda: any(tmp_path.glob("pf-drift-*/*/output")))
+        for number in signals:
+            send(run.pid, number)
+            time.sleep(0.05)
+        # A worker that lived on would hold the pipe open.
+        _, errors = run.communicate(timeout=60)
+    assert (run.returncode, errors) == (128 + signals[0], b"")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "args", [["report", Path(__file__).with_name("job")], ["grade", "--seed", "1", "x"], ["--help"]]
+)
+def test_a_closed_pipe_is_silent(args):
+    reader, writer = os.pipe()
+    os.close(reader)
+    run = subprocess.run([*PF_DRIFT, *args], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert run.stderr == b""
