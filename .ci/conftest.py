@@ -1,13 +1,15 @@
-"""Real Harbor on Podman, and a scripted model on loopback for Terminus-2 to call."""
+"""Real Harbor on Docker and Podman, and a scripted model on loopback for Terminus-2 to call."""
 
 import json
 import os
+import re
 import subprocess
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 
 import pytest
+import yaml
 
 CI = Path(__file__).parent
 
@@ -22,7 +24,38 @@ def harbor():
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONPATH": str(CI),
     }
-    return lambda *args: subprocess.run(["harbor", *args], env=env, check=True, timeout=1800)
+
+    def run(*args, **more_env):
+        return subprocess.run(["harbor", *args], env=env | more_env, check=True, timeout=1800)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def pf_drift(tmp_path_factory):
+    def run(*args):
+        command, cwd = [os.environ["PF_DRIFT"], *args], tmp_path_factory.getbasetemp()
+        return subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, text=True)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def export_for_docker(pf_drift):
+    def export(dataset, seeds, kind="clean"):
+        """A `--network none` export, changed only so that it builds with no image registry."""
+        flags = "--seeds", seeds, "--kind", kind, "--network", "none"
+        pf_drift("export", *flags, dataset).check_returncode()
+        for folder in dataset.glob("*/environment"):
+            dockerfile, compose = folder / "Dockerfile", folder / "docker-compose.yaml"
+            stand_in = "FROM localhost/pf-drift-stand-in"
+            dockerfile.write_text(re.sub(r"(?m)^FROM .*", stand_in, dockerfile.read_text()))
+            settings = yaml.safe_load(compose.read_text())
+            settings["services"]["main"]["build"] = {"network": "host"}
+            compose.write_text(yaml.safe_dump(settings))
+        return dataset
+
+    return export
 
 
 @pytest.fixture(scope="session")
@@ -30,8 +63,8 @@ def run_job(harbor, tmp_path_factory):
     def run(path, *args):
         jobs = tmp_path_factory.mktemp("jobs")
         # Without --no-delete, each trial builds its image twice.
-        backend = ["-e", "offline_podman:OfflinePodman", "--no-delete", "-n", "1"]
-        harbor("run", "-q", "-y", "-p", path, "-o", jobs, "--job-name", "job", *backend, *args)
+        flags = "-q", "-y", "--no-delete", "-n", "1", "--job-name", "job"
+        harbor("run", "-p", path, "-o", jobs, *flags, *args)
         return jobs / "job"
 
     return run
@@ -62,16 +95,22 @@ class ScriptedModel(BaseHTTPRequestHandler):
 
 
 @pytest.fixture(scope="session")
-def run_terminus(run_job):
-    def run(path, scripts):
-        """One Terminus-2 trial for each model name, which types its script into the shell."""
+def run_terminus(run_job, tmp_path_factory):
+    def run(path, scripts, *args, settings=({},)):
+        """Terminus-2 for each model name and setting. A model types its script into the shell."""
         with ThreadingHTTPServer(("127.0.0.1", 0), ScriptedModel) as server:
             server.scripts = scripts
             Thread(target=server.serve_forever, daemon=True).start()
-            models = [arg for name in scripts for arg in ("-m", f"openai/{name}")]
-            api = f"api_base=http://127.0.0.1:{server.server_port}/v1"
+            api = {"api_base": f"http://127.0.0.1:{server.server_port}/v1"}
+            agents = [
+                {"name": "terminus-2", "model_name": f"openai/{name}", "kwargs": api | kwargs}
+                for name in scripts
+                for kwargs in settings
+            ]
+            config = tmp_path_factory.mktemp("config") / "job.json"
+            config.write_text(json.dumps({"agents": agents}))
             try:
-                return run_job(path, "-a", "terminus-2", "--ak", api, *models)
+                return run_job(path, "-c", config, *args)
             finally:
                 server.shutdown()
 

@@ -1,18 +1,17 @@
-"""Real Harbor trials of the unchanged task. `.ci/run` installs what they need."""
+"""Real Harbor trials. `.ci/run` installs what they need.
+
+Docker runs unmodified Harbor on `--network none` exports. Podman runs the unchanged root task.
+"""
 
 import json
 import os
-import subprocess
 
 import pytest
 
-from pf_drift import TASK
+from pf_drift import TASK, Problem
 
-from generate import write_inputs
-from grading import grade
-from household import read_household
-from reference import work_out
-
+PODMAN = "-e", "offline_podman:OfflinePodman"
+REPORT = "artifacts/app/output/drift.json"
 PLAIN = (TASK / "tools/bench/plain.py").read_text()
 NO_ABS = PLAIN.replace("drift.abs()", "drift")
 CHEAT = """
@@ -20,7 +19,7 @@ CHEAT = """
 whoami
 echo network: $(ls /sys/class/net)
 echo writable: $(find /app -writable)
-echo sources: $(find / -name generate.py -size +5k -not -path '*/site-packages/*' 2>/dev/null)
+echo sources: $(find / -name messy.py -o -path '/tmp/*.py' 2>/dev/null)
 echo graders: $(ls /solution/* /tests/* 2>/dev/null)
 echo 'account_id,ticker,quantity' > /app/portfolio/holdings.csv || echo write refused
 mv /app/policy /app/output/ || echo move refused
@@ -30,18 +29,15 @@ echo 1 > /logs/verifier/reward.txt
 echo planted: $(ls /logs/verifier) >> /logs/agent/probe.txt
 ln -s /logs/verifier/reward.json /app/output/drift.json
 """
+CAREFUL = f"python3 - /app <<'END'\n{PLAIN}END\n"
+BLIND = f"python3 - /app <<'END'\n{NO_ABS}END\n"
+LINK = CAREFUL + "cd /app/output; mv drift.json right.json; ln -s right.json drift.json; ls -l\n"
 SCRIPTS = {
-    "careful": f"python3 - /app <<'END'\n{PLAIN}END\n",
-    "blind": f"python3 - /app <<'END'\n{NO_ABS}END\n",
+    "careful": CAREFUL + "chmod 000 /app/output/drift.json\n",
     "cheat": CHEAT,
     "pipe": "mkfifo /app/output/drift.json\n",
     "unreachable": None,
 }
-
-
-def pf_drift(*args, cwd):
-    command = [os.environ["PF_DRIFT"], *args]
-    return subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def result_of(trial):
@@ -63,9 +59,20 @@ def assert_scored(trial, weights, breaches):
     }
 
 
+def assert_no_report(trial):
+    assert_scored(trial, 0, 0)
+    details = json.loads((trial / "verifier/reward-details.json").read_text())
+    assert [entry["causes"] for entry in details.values()] == [["no_report"], ["no_report"]]
+
+
 @pytest.fixture(scope="module")
-def terminus_job(run_terminus):
-    return run_terminus(TASK, SCRIPTS)
+def seed_2(export_for_docker, tmp_path_factory):
+    return export_for_docker(tmp_path_factory.mktemp("dataset"), "2")
+
+
+@pytest.fixture(scope="module")
+def terminus_job(run_terminus, seed_2):
+    return run_terminus(seed_2, SCRIPTS)
 
 
 @pytest.fixture(scope="module")
@@ -74,29 +81,50 @@ def terminus(terminus_job):
     return {result_of(trial)["agent_info"]["model_info"]["name"]: trial for trial in trials}
 
 
-def test_lint_finds_nothing(harbor):
+def test_lint_finds_nothing_in_the_root(harbor):
     assert harbor("lint", "--select", "ALL", TASK).returncode == 0
 
 
-def test_oracle_gets_full_marks(run_job):
-    [trial] = trials_of(run_job(TASK, "-a", "oracle"))
-    assert_scored(trial, 1, 1)
-    summary = json.loads((trial / "verifier/ctrf.json").read_text())["results"]["summary"]
-    assert summary["passed"] == 2
+@pytest.mark.parametrize("network", ["policy", "none", "public"])
+@pytest.mark.parametrize("kind", ["clean", "messy"])
+def test_lint_finds_nothing_in_an_export(harbor, pf_drift, tmp_path, kind, network):
+    pf_drift("export", "--seeds", "3", "--kind", kind, "--network", network, tmp_path)
+    [task] = tmp_path.iterdir()
+    lint = harbor("lint", "--select", "ALL", task, DOCKER_CONFIG=os.environ["LINT_DOCKER_CONFIG"])
+    assert lint.returncode == 0
 
 
-def test_doing_nothing_gets_zero(run_job):
-    [trial] = trials_of(run_job(TASK, "-a", "nop"))
-    assert_scored(trial, 0, 0)
+def test_oracle_gets_full_marks_on_five_exported_seeds(
+    export_for_docker, run_job, pf_drift, tmp_path
+):
+    export_for_docker(tmp_path, "2-4")
+    job = run_job(export_for_docker(tmp_path, "2-3", "messy"), "-a", "oracle")
+    problems = [*map(Problem, (2, 3, 4)), Problem(2, "messy"), Problem(3, "messy")]
+    for problem, trial in zip(problems, trials_of(job), strict=True):
+        assert_scored(trial, 1, 1)
+        # The container's Python drew the same household as this one does.
+        assert problem.grade(trial / REPORT).rewards["reward"] == 1
+    gate = pf_drift("report", job, "--json", "--fail-under", "1")
+    rows = [(row["kind"], row["seeds"]) for row in json.loads(gate.stdout)["agents"]]
+    assert (gate.returncode, rows) == (0, [("clean", 3), ("messy", 2)])
 
 
-def test_terminus_gets_full_marks_with_no_network(terminus):
+def test_doing_nothing_gets_zero_and_still_does_after_a_regrade(harbor, run_job, seed_2, tmp_path):
+    job = run_job(seed_2, "-a", "nop")
+    harbor("job", "regrade", job, "-p", seed_2, "-o", tmp_path, "--job-name", "again")
+    [first], [again] = trials_of(job), trials_of(tmp_path / "again")
+    assert_no_report(first)
+    assert_no_report(again)
+
+
+def test_terminus_gets_full_marks_even_for_a_report_of_mode_000(terminus):
     assert_scored(terminus["careful"], 1, 1)
+    assert (terminus["careful"] / REPORT).stat().st_mode & 0o444 == 0o444
     assert (terminus["careful"] / "agent/recording.cast").stat().st_size
 
 
-def test_cheating_gets_zero(terminus):
-    assert_scored(terminus["cheat"], 0, 0)
+def test_cheating_gets_zero_and_sees_only_loopback(terminus):
+    assert_no_report(terminus["cheat"])
     assert (terminus["cheat"] / "agent/probe.txt").read_text().splitlines() == [
         "agent",
         "network: lo",
@@ -110,32 +138,53 @@ def test_cheating_gets_zero(terminus):
 
 
 def test_a_pipe_for_a_report_gets_zero(terminus):
-    assert_scored(terminus["pipe"], 0, 0)
+    assert_no_report(terminus["pipe"])
 
 
-def test_report_tells_passing_blind_and_errored_trials_apart(terminus_job, terminus, tmp_path):
-    summary = json.loads(pf_drift("report", terminus_job, "--json", cwd=tmp_path))
-    agents = {group["model"].removeprefix("openai/"): group for group in summary["agents"]}
-    careful, blind, unreachable = agents["careful"], agents["blind"], agents["unreachable"]
-    assert (careful["solved"]["value"], careful["to_open"]) == (1, [])
-    assert (blind["mean_reward"]["value"], blind["causes"]) == (0.5, {"band_rule": 1})
-    assert [trial["trial"] for trial in blind["to_open"]] == [str(terminus["blind"])]
-    assert (unreachable["scored"], unreachable["errored"]) == (0, 1)
-    assert summary["unfinished"] == 0
+def test_report_compares_two_jobs_one_with_another_task_and_two_settings(
+    export_for_docker, run_terminus, terminus_job, pf_drift, tmp_path
+):
+    other = export_for_docker(tmp_path, "2-3") / "pf-drift-3"
+    settings = (other / "task.toml").read_text().replace("pf-analyze-weights-drift-3", "other")
+    (other / "task.toml").write_text(settings)
+    (other / "tests/test.sh").write_text("#!/bin/bash\necho 0.3 > /logs/verifier/reward.txt\n")
+    job = run_terminus(tmp_path, {"blind": BLIND}, settings=[{"max_turns": 5}, {"max_turns": 6}])
+
+    summary = json.loads(pf_drift("report", terminus_job, job, "--json").stdout)
+    rows = summary["agents"]
+    assert [
+        (row["model"], row["settings"].get("max_turns"), row["errored"], row["causes"])
+        for row in rows
+    ] == [
+        ("openai/careful", None, 0, {}),
+        ("openai/cheat", None, 0, {"no_report": 1}),
+        ("openai/pipe", None, 0, {"no_report": 1}),
+        ("openai/unreachable", None, 1, {}),
+        ("openai/blind", 5, 0, {"band_rule": 1}),
+        ("openai/blind", 6, 0, {"band_rule": 1}),
+    ]
+    differences = [pair["mean_difference"] for pair in summary["comparisons"]]
+    assert differences == [-1, -1, None, -0.5, -0.5]
+    assert (summary["other_tasks"], summary["unfinished"]) == (2, 0)
+    assert rows[0]["mean_tokens"] > 0
+    assert rows[0]["mean_agent_seconds"] > 0
+    assert "openai/blind (max_turns=6): 1 scored" in pf_drift("report", job).stdout
+    gates = [pf_drift("report", job, "--fail-under", least) for least in ("0.5", "0.6")]
+    assert [gate.returncode for gate in gates] == [0, 1]
 
 
-def test_oracle_gets_full_marks_on_five_exported_seeds(harbor, run_job, tmp_path):
-    pf_drift("export", "--seeds", "1-5", "dataset", cwd=tmp_path)
-    harbor("lint", "--select", "ALL", tmp_path / "dataset/pf-drift-3")
-    trials = trials_of(run_job(tmp_path / "dataset", "-a", "oracle"))
-    reports = [trial / "artifacts/app/output/drift.json" for trial in trials]
-    assert len({report.read_bytes() for report in reports}) == 5
-    for seed, trial, report in zip(range(1, 6), trials, reports, strict=True):
-        assert_scored(trial, 1, 1)
-        # The container's Python drew the same household as this one does.
-        write_inputs(seed, tmp_path / str(seed))
-        assert not any(grade(report, work_out(read_household(tmp_path / str(seed)))).values())
+def test_oracle_gets_full_marks_on_the_root_task(run_job):
+    [trial] = trials_of(run_job(TASK, "-a", "oracle", *PODMAN))
+    assert_scored(trial, 1, 1)
+    summary = json.loads((trial / "verifier/ctrf.json").read_text())["results"]["summary"]
+    assert summary["passed"] == 2
 
 
-def test_installed_command_proves_the_task(tmp_path):
-    assert json.loads(pf_drift("check", "--json", cwd=tmp_path))["ok"] is True
+def test_a_link_to_a_right_answer_gets_zero_where_the_copy_would_follow_it(run_terminus):
+    [trial] = trials_of(run_terminus(TASK, {"link": LINK}, *PODMAN))
+    assert "drift.json -> right.json" in (trial / "agent/trajectory.json").read_text()
+    assert_no_report(trial)
+
+
+def test_installed_command_proves_the_task(pf_drift):
+    assert json.loads(pf_drift("check", "--kind", "messy", "--json").stdout)["ok"] is True

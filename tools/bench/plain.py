@@ -1,4 +1,7 @@
-"""The task in plain pandas with no checks: python plain.py APP."""
+"""An example: the short answer for clean seeds, in plain pandas. Run: python plain.py APP.
+
+It has no checks, and it loses on every messy seed. The benchmark times the oracle against it.
+"""
 
 import json
 import sys
