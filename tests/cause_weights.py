@@ -73,8 +73,8 @@ def cash_only(household: Household) -> set[str]:
     return household.cash.keys() - {account for account, _ in household.positions}
 
 
-def total_lacks_cash(table: Table, culprit: Suspect, household: Household) -> bool:
-    """Whether the weights are shares of a total that is short by some of the cash."""
+def total_miscounts_cash(table: Table, culprit: Suspect, household: Household) -> bool:
+    """Whether the weights are shares of a total that lacks some cash, or repeats it per lot."""
     accounts = [HOUSEHOLD] if HOUSEHOLD in table.rows else list(household.cash)
     total = sum(culprit.value(a, sleeve) for a in accounts for sleeve in household.targets)
     known = list(pairs(cells_of(table), culprit))
@@ -82,12 +82,18 @@ def total_lacks_cash(table: Table, culprit: Suspect, household: Household) -> bo
     def is_short_by(amount: float) -> bool:
         return any(in_proportion([*known, (Figure(unit), total - amount)]) for unit in (1, PERCENT))
 
+    if is_short_by(0):
+        return False
+    cash = {account: float(amount) for account, amount in household.cash.items()}
+    lots = household.lots
+    still_open = [lot for lot in lots if lot[:2] in household.positions]
     amounts = (
         sum(culprit.value(account, "cash") for account in accounts),
-        sum(household.cash.values()),
-        sum(household.cash[account] for account in cash_only(household)),
+        sum(cash.values()),
+        sum(cash[account] for account in cash_only(household)),
+        *(sum(cash.values()) - sum(cash[lot[0]] for lot in rows) for rows in (lots, still_open)),
     )
-    return not is_short_by(0) and any(is_short_by(float(amount)) for amount in amounts)
+    return any(map(is_short_by, amounts))
 
 
 def is_rounded(table: Table, culprit: Suspect) -> bool:
@@ -126,7 +132,7 @@ def table_causes(
             yield Cause.UNITS
         return
     yield from culprit.causes
-    if len(sizes) == 1 and total_lacks_cash(table, culprit, household):
+    if len(sizes) == 1 and total_miscounts_cash(table, culprit, household):
         yield Cause.CASH
     if max(sizes) > 10:
         yield Cause.UNITS
@@ -139,7 +145,7 @@ def own_sums(accounts: Table) -> Suspect:
     return Suspect(set(), lambda _, s: sum(row[s].value for row in rows if s in row))
 
 
-def weights_causes(
+def value_causes(
     accounts: Table, weights: Table, suspects: Iterator[Suspect], household: Household, total: float
 ) -> set[Cause]:
     """The causes of the account weights, and of any further mistake in the household's."""
@@ -149,8 +155,9 @@ def weights_causes(
     causes = set(table_causes(accounts, culprit, right, household, total))
 
     absent = household.cash.keys() - accounts.rows.keys() if accounts.is_whole else set()
-    lost_cash = {Cause.CASH} if absent == cash_only(household) != set() else set()
-    # Household weights that follow from the accounts' have no mistake of their own.
+    # Household weights that follow from the accounts' have no mistake of their own, but they
+    # show that an absent cash-only account was lost from the cash, and not just left out.
+    lost_cash = {Cause.CASH} if absent and absent == cash_only(household) else set()
     follows = [own_sums(accounts), *([pooled(culprit, accounts.rows)] if culprit else [])]
     culprit = find_culprit(
         weights,

@@ -24,7 +24,7 @@ from cause_figures import (
 )
 from cause_names import Cause
 from cause_suspects import suspects
-from cause_weights import PERCENT, left_out, weights_causes
+from cause_weights import PERCENT, left_out, value_causes
 from grading import Faults, figure_faults, is_breach, is_close
 from household import Household
 from reference import Answer, find_breaches, last_common_date, market_values
@@ -48,6 +48,7 @@ def date_causes(day: str, household: Household, answer: Answer) -> set[Cause]:
 def drift_causes(
     drift: Table, weights: Table, household: Household, answer: Answer, total: float
 ) -> Iterator[Cause]:
+    """Judge the drifts against the report's own weights, each in any unit."""
     given = drift.rows.get(HOUSEHOLD, {})
     if drift.is_whole:
         yield from left_out(household.targets.keys() - given.keys())
@@ -87,7 +88,7 @@ def weight_causes(report: Report, household: Household, answer: Answer) -> set[C
     values = market_values(household, dict.fromkeys(household.held, answer.as_of))
     total = float(sum(value for row in values.values() for value in row.values()))
     mixes = suspects(household, answer.as_of, day)
-    causes |= weights_causes(accounts, weights, mixes, household, total)
+    causes |= value_causes(accounts, weights, mixes, household, total)
     causes.update(drift_causes(drift, weights, household, answer, total))
     if causes:
         return causes

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +36,11 @@ def as_floats(figures: reference.BySleeve) -> dict[str, float]:
 class Problem:
     """A seed's household, and the verifier's own grading. Using it never changes it."""
 
-    def __init__(self, seed: int, kind: str = "clean") -> None:
-        if isinstance(seed, bool) or not isinstance(seed, int) or seed < 0:
+    def __init__(self, seed: int | Integral, kind: str = "clean") -> None:
+        if isinstance(seed, bool) or not isinstance(seed, Integral) or seed < 0:
             raise ValueError(f"the seed must be an int from 0, not {seed!r}")
-        self.seed, self.kind = seed, kind
-        self._files = generate.generate(seed, kind)
+        self.seed, self.kind = int(seed), kind
+        self._files = generate.generate(self.seed, kind)
         self._household = household.parse_household(self._files)
         self._answer = reference.work_out(self._household)
 
@@ -90,7 +91,7 @@ class Problem:
                 source = report[: submission.MAX_BYTES + 1].encode(errors="surrogatepass")
             else:
                 source = bytes(report) if isinstance(report, bytes | bytearray) else to_json(report)
-        except (TypeError, ValueError, RecursionError) as error:
+        except Exception as error:  # a dict may hold anything
             fault = f"the report cannot be written as JSON: {submission.show(str(error))}"
             faults = {metric: [fault] for metric in grading.METRICS}
             return Result(grading.rewards(faults), {m: ["format"] for m in faults}, faults)

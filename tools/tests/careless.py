@@ -49,14 +49,14 @@ report = {
 
 class Mistake(NamedTuple):
     cause: str
-    step: str  # two mistakes in one step are one mistake, or undo each other
+    steps: str  # two mistakes that share a step are one mistake, or undo each other
     old: str
     new: str
     only_messy: bool = False
 
 
-def before(cause, step, line, added, only_messy=False):
-    return Mistake(cause, step, f"\n{line}", f"\n{added}\n{line}", only_messy)
+def before(cause, steps, line, added, only_messy=False):
+    return Mistake(cause, steps, f"\n{line}", f"\n{added}\n{line}", only_messy)
 
 
 AS_OF, QUOTES, SHOWN = "[held].dropna().index.max()", '["close"].ffill()', "figure: figure"
@@ -123,6 +123,12 @@ MISTAKES = {
     ),
     "cash outside the total": Mistake(
         "cash", "cash", "values.sum().sum()", "values.sum().sum() - accounts.cash.sum()"
+    ),
+    "cash once per lot in the total": Mistake(
+        "cash",
+        "cash lots symbols",
+        "values.sum().sum()",
+        "lots.value.sum() + lots.account_id.map(accounts.cash).sum()",
     ),
     "an inner join": before(
         "cash", "cash", "total =", "values = values[values.index.isin(lots.account_id)]"

@@ -15,6 +15,7 @@ HIDDEN = {
     ("only held sleeves", "at least the band"),
     ("only sleeves with a target", "dividing by a target of 0"),
     ("money for weights", "cash outside the total"),
+    ("money for weights", "cash once per lot in the total"),
     ("a sleeve's last lot", "the cash fund overwritten"),
     ("a sleeve's last lot", "default parsers"),
     ("an inner join", "account ids as numbers"),  # where the lost account has the leading zero
@@ -42,13 +43,12 @@ def test_one_mistake_gets_its_cause_and_no_other(name):
 def test_two_mistakes_get_both_causes_and_no_other(name):
     for pair in combinations(MISTAKES, 2):
         first, second = (MISTAKES[each] for each in pair)
-        if pair[0] == name and first.step != second.step:
+        if pair[0] == name and set(first.steps.split()).isdisjoint(second.steps.split()):
             kind = "messy" if first.only_messy or second.only_messy else "clean"
             hidden = [late for early, late in HIDDEN if {early, late} == set(pair)]
             shown = {MISTAKES[each].cause for each in pair if each not in hidden}
-            assert shown <= causes_in(problem_for(1, kind), *pair) <= {first.cause, second.cause}, (
-                pair
-            )
+            found = causes_in(problem_for(1, kind), *pair)
+            assert shown <= found <= {first.cause, second.cause}, pair
 
 
 def causes_of(report):

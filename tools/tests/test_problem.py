@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from pf_drift import TASK, Problem
@@ -44,6 +45,10 @@ def test_write_spares_a_persons_household(app):
 def test_a_bad_seed_or_kind_is_refused(args):
     with pytest.raises(ValueError, match="must be"):
         Problem(*args)
+
+
+def test_a_numpy_integer_is_a_seed():
+    assert Problem(np.int64(7), "messy").files == PROBLEM.files
 
 
 def doubling(times):
