@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -63,7 +62,9 @@ class Finder:
         package, _, stem = name.rpartition(".")
         if package == __name__ and stem in MODULES:
             file = str(MODULES[stem])
-            return spec_from_file_location(name, file, loader=TaskLoader(name, file))
+            spec = ModuleSpec(name, TaskLoader(name, file), origin=file)
+            spec.has_location = True
+            return spec
         return ModuleSpec(name, AliasLoader()) if name in RELEASED else None
 
 
