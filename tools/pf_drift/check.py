@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from concurrent.futures import ProcessPoolExecutor
 from operator import attrgetter
-from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -40,11 +39,11 @@ LIMITED = {"clean": GUESSES, "messy": (*GUESSES, DISTANCE)}
 def check_seeds(seeds: list[int], kind: str = "clean") -> list[SeedResult]:
     results = []
     with TemporaryDirectory(prefix="pf-drift-") as scratch:
-        pool = ProcessPoolExecutor(initializer=signals.start_worker)
+        pool = ProcessPoolExecutor(initializer=signals.start_worker, initargs=(scratch,))
         try:
             with signals.deferred():
                 futures = [
-                    pool.submit(check_seed, seed, index < SHELL_SEEDS, kind, Path(scratch))
+                    pool.submit(check_seed, seed, index < SHELL_SEEDS, kind)
                     for index, seed in enumerate(seeds)
                 ]
             for future in futures:

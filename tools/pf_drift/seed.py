@@ -55,11 +55,9 @@ def judge(solution: str, scores: Scores, causes: Causes) -> None:
             raise BrokenRuleError(f"got the causes {causes}, not {list(rule.causes)}")
 
 
-def check_seed(
-    seed: int, with_shell: bool, kind: str = "clean", scratch: Path | None = None
-) -> SeedResult:
+def check_seed(seed: int, with_shell: bool, kind: str = "clean") -> SeedResult:
     result = SeedResult(seed, kind=kind)
-    with TemporaryDirectory(prefix="pf-drift-", dir=scratch) as folder, blame(result, "inputs"):
+    with TemporaryDirectory(prefix="pf-drift-") as folder, blame(result, "inputs"):
         app = Path(folder)
         generate.write_inputs(seed, app, kind)
         (app / "output").mkdir()

@@ -1,6 +1,7 @@
 """Stop cleanly: the first signal unwinds the command, and no later one can cut that short."""
 
 import signal
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,10 @@ class Stopped(KeyboardInterrupt):
 
 
 def stop(number: int, _frame: object) -> None:
+    if number in signal.pthread_sigmask(signal.SIG_BLOCK, []):
+        # One of NumPy's threads took a deferred signal. Raised again here, it waits its turn.
+        signal.raise_signal(number)
+        return
     for other in STOPS:
         signal.signal(other, signal.SIG_IGN)
     raise Stopped(number)
@@ -40,7 +45,8 @@ def deferred() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def start_worker() -> None:
-    """Let SIGTERM end a worker outright, as its parent clears up."""
+def start_worker(scratch: str) -> None:
+    """Let SIGTERM end a worker outright, with all its files in a folder that its parent removes."""
+    tempfile.tempdir = scratch
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])

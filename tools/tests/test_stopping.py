@@ -31,7 +31,8 @@ def wait_until(condition):
 def test_check_leaves_no_worker_and_no_scratch(tmp_path, send, signals):
     command, env = [*PF_DRIFT, "check", "--seeds", "1-5000"], os.environ | {"TMPDIR": str(tmp_path)}
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, start_new_session=True) as run:
-        wait_until(lambda: any(tmp_path.glob("pf-drift-*/*/output")))
+        # At its busiest: a worker is running one of the shell scripts.
+        wait_until(lambda: any("python3" in files for _, _, files in os.walk(tmp_path)))
         for number in signals:
             send(run.pid, number)
             time.sleep(0.05)
