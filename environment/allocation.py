@@ -12,7 +12,7 @@ from typing import NamedTuple
 from catalogue import CORE, SATELLITES, SLEEVES
 
 MARGIN = 10  # keeps a drift off a band's edge, whatever the rounding of lots does
-MAX_TRIES = 20_000  # a few hundred are enough for any bands that can be met
+MAX_TRIES = 20_000  # the bands in use need about a hundred
 PARTS = {
     "absolute": "a sleeve breaks only the absolute rule",
     "relative": "a sleeve breaks only the relative rule",

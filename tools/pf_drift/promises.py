@@ -147,11 +147,12 @@ def messy_portfolio_promises(household: Household, answer: Answer) -> Promises:
     lots, held, sleeve_of = household.lots, household.held, household.sleeve_of
     closed = [lot for lot in lots if lot[1] not in held]
     ids = list(household.cash)
-    cash = sum(household.cash.values())
-    owned = [(account, t, float(size)) for (account, t), size in household.positions.items()]
-    stocks = [
-        size * float(household.closes[t][answer.as_of]) for _, t, size in owned if t in STOCKS
+    values = [
+        (account, t, size * Fraction(household.closes[t][answer.as_of]))
+        for (account, t), size in household.positions.items()
     ]
+    total = sum(household.cash.values()) + sum(value for *_, value in values)
+    stocks = [value / total for _, ticker, value in values if ticker in STOCKS]
     return {
         "a closed position in a held sleeve, whose prices end before as_of": (
             len(closed) == 2
@@ -166,12 +167,12 @@ def messy_portfolio_promises(household: Household, answer: Answer) -> Promises:
         "account ids are digits, one with a leading zero": (
             all(map(str.isdigit, ids)) and any(account.startswith("0") for account in ids)
         ),
-        "one holding of ON or NA, smaller than the cash": len(stocks) == 1 and 0 < stocks[0] < cash,
+        "one holding of ON or NA, under 5%": len(stocks) == 1 and 0 < stocks[0] < 5 * PERCENT,
         "a cash fund at 1.00, in an account with cash": any(
             sleeve_of[t] == "cash"
             and set(household.closes[t].values()) == {"1.00"}
             and household.cash[account] > 0
-            for account, t, _ in owned
+            for account, t, _ in values
         ),
     }
 
