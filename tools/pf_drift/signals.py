@@ -14,7 +14,10 @@ class Stopped(KeyboardInterrupt):
 
 
 def stop(number: int, _frame: object) -> None:
-    if number in signal.pthread_sigmask(signal.SIG_BLOCK, []):
+    # Windows has no signal masks, and every command but `check` runs without them.
+    if hasattr(signal, "pthread_sigmask") and number in signal.pthread_sigmask(
+        signal.SIG_BLOCK, []
+    ):
         # One of NumPy's threads took a deferred signal. Raised again here, it waits its turn.
         signal.raise_signal(number)
         return

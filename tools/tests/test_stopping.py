@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from pf_drift.cli import main
+
 PF_DRIFT = [sys.executable, "-m", "pf_drift"]
 
 
@@ -40,6 +42,12 @@ def test_check_leaves_no_worker_and_no_scratch(tmp_path, send, signals):
         _, errors = run.communicate(timeout=60)
     assert (run.returncode, errors) == (128 + signals[0], b"")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_ctrl_c_needs_no_signal_masks(monkeypatch):
+    monkeypatch.delattr(signal, "pthread_sigmask")
+    monkeypatch.setattr("pf_drift.report.summarize", lambda _: signal.raise_signal(signal.SIGINT))
+    assert main(["report", "job"]) == 130
 
 
 @pytest.mark.parametrize(
