@@ -8,6 +8,8 @@ from household import Household
 
 BySleeve = dict[str, Fraction]
 
+_ON_EDGE = Fraction(1, 10**12)  # a drift this near a band's edge is on it, and no breach
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -39,10 +41,10 @@ def market_values(household: Household, dates: dict[str, str]) -> dict[str, BySl
 def find_breaches(household: Household, drift: BySleeve) -> set[tuple[str, str]]:
     breaches = set()
     for sleeve, amount in drift.items():
-        target = household.targets[sleeve]
-        if abs(amount) > household.absolute_band:
+        target, size = household.targets[sleeve], abs(amount) - _ON_EDGE
+        if size > household.absolute_band:
             breaches.add((sleeve, "absolute"))
-        if target and abs(amount) / target > household.relative_band:
+        if target and size > household.relative_band * target:
             breaches.add((sleeve, "relative"))
     return breaches
 

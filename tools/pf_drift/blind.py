@@ -118,7 +118,7 @@ class FirstRuleOnly(Careful):
 @blind("overweight_only", BOTH, BREACHES, "band_rule")
 class OverweightOnly(Careful):
     def is_past(self, drift: float, band: float) -> bool:
-        return drift > band
+        return drift > 0 and super().is_past(drift, band)
 
 
 @blind("relative_to_weight", BOTH, BREACHES, "band_rule")

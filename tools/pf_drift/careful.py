@@ -1,6 +1,7 @@
 """A right solution in small steps, so that each trap-blind solution can get one of them wrong.
 
-It shares no arithmetic with the verifier, so the grades and causes are a real test of that.
+It takes the verifier's reading of the files, and its netting of lots into held tickers. The rest
+of the arithmetic is its own, so the grades and causes are a real test of the verifier's.
 """
 
 from collections import defaultdict
@@ -74,7 +75,7 @@ class Careful:
         return float(self.inputs.absolute_band), float(self.inputs.relative_band)
 
     def is_past(self, drift: float, band: float) -> bool:
-        return abs(drift) > band
+        return abs(drift) > band + 1e-12
 
     def breaks_relative(self, weight: float, target: float, band: float) -> bool:
         return target > 0 and self.is_past(weight - target, band * target)

@@ -66,6 +66,12 @@ def test_edges_of_the_5_25_rule_in_a_household_of_a_million(app, target, value, 
     assert not faults_in(app)
 
 
+@pytest.mark.parametrize(("past", "rules"), [("0.0000005", set()), ("0.000002", {"absolute"})])
+def test_a_drift_within_1e_12_of_the_edge_is_no_breach(app, past, rules):
+    value = 650_000 + Decimal(past)
+    test_edges_of_the_5_25_rule_in_a_household_of_a_million(app, "0.6", value, rules)
+
+
 def test_lots_add_up(app):
     write(app, swap(HOLDINGS, "A,VTI,70", "A,VTI,30\nA,VTI,30\nA,VTI,10"))
     assert_same_report(oracle_report(app), ANSWER)

@@ -13,6 +13,8 @@ from pf_drift import TASK, TASK_FOLDERS
 
 from example import ACCOUNTS, HOLDINGS, IPS, REPORT, VTI, faults_in, price_file, write
 from grading import TOLERANCE
+from household import read_household
+from reference import find_breaches
 from submission import MAX_BYTES, MAX_DEPTH
 
 INSTRUCTION = (TASK / "instruction.md").read_text()
@@ -28,6 +30,17 @@ def test_the_instruction_states_the_verifiers_tolerance_and_limits():
     [depth] = re.findall(r"nested at most (\d+) deep", INSTRUCTION)
     stated = Fraction(tolerance), int(mebibytes) << 20, int(depth)
     assert stated == (TOLERANCE, MAX_BYTES, MAX_DEPTH)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("sleeve", "rule", "edge"), [("equity", "absolute", "0.05"), ("cash", "relative", "0.0375")]
+)
+def test_the_verifier_puts_a_bands_edge_where_the_instruction_does(app, sleeve, rule, edge, sign):
+    [within] = re.findall(r"within (\S+) of a band's edge", INSTRUCTION)
+    on, household = Fraction(edge) + Fraction(within), read_household(app)
+    assert find_breaches(household, {sleeve: sign * on}) == set()
+    assert find_breaches(household, {sleeve: sign * (on + Fraction("1e-20"))}) == {(sleeve, rule)}
 
 
 def test_the_image_is_named_by_digest_alone_and_tmux_is_unpinned():
