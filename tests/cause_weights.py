@@ -125,14 +125,15 @@ def table_causes(
     if is_by_account(table):
         yield Cause.ACCOUNT_DENOMINATOR
     if culprit is None:
-        yield Cause.VALUATION
+        if Cause.FORMAT not in table.causes:
+            yield Cause.VALUATION
         if table.is_whole and not shows_cash(table):
             yield Cause.CASH
         if any(0.8 < max(sizes) / unit < 1.25 for unit in (PERCENT, total)):
             yield Cause.UNITS
         return
     yield from culprit.causes
-    if len(sizes) == 1 and total_miscounts_cash(table, culprit, household):
+    if table.is_whole and len(sizes) == 1 and total_miscounts_cash(table, culprit, household):
         yield Cause.CASH
     if max(sizes) > 10:
         yield Cause.UNITS
@@ -162,7 +163,7 @@ def value_causes(
     culprit = find_culprit(
         weights,
         chain(
-            (Suspect(lost_cash, suspect.value) for suspect in follows),
+            (Suspect(lost_cash, suspect.value) for suspect in follows if accounts.is_whole),
             (pooled(suspect, household.cash) for suspect in for_household),
         ),
     )

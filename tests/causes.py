@@ -106,8 +106,10 @@ def misquote_causes(
     quotes = {str(index): quote for index, (*_, quote) in enumerate(entries)}
     figures = with_slack({HOUSEHOLD: quotes})[HOUSEHOLD].values()
     for (sleeve, *_), figure in zip(entries, figures, strict=True):
+        if sleeve not in own:
+            continue
         quote, slack = figure
-        drifts = float(answer.drift[sleeve]), own.get(sleeve, float(answer.drift[sleeve]))
+        drifts = float(answer.drift[sleeve]), own[sleeve]
         if any(is_close(quote, Fraction(drift)) for drift in drifts):
             continue
         if any(abs(quote - drift) <= slack for drift in drifts) and is_coarse([figure]):
@@ -133,16 +135,15 @@ def breach_causes(
     causes = {Cause.NAMES for entry in given if entry["sleeve"] not in household.targets}
     causes.update(misquote_causes(entries, own, answer))
     listed = {(sleeve, rule) for sleeve, rule, _ in entries}
-    # Twelve digits, so that floating-point dust does not lift a drift off its band.
-    drift = {sleeve: Fraction(f"{value:.12g}") for sleeve, value in own.items()} or answer.drift
-    units = (1, PERCENT) if max(map(abs, drift.values())) > 1 else (1,)
-    implied = (find_breaches(household, {s: drift[s] / unit for s in drift}) for unit in units)
+    units = (1, PERCENT) if any(abs(drift) > 1 for drift in own.values()) else (1,)
+    implied = (find_breaches(household, {s: Fraction(own[s]) / n for s in own}) for n in units)
     unexplained = min((listed ^ breaches for breaches in implied), key=len)
     if len(entries) < len(given):
         unexplained &= listed  # a missing breach may be there under a name that cannot be told
     causes |= {
         Cause.BAND_RULE if household.targets[sleeve] else Cause.ZERO_TARGET
         for sleeve, _ in unexplained & (listed ^ answer.breaches)
+        if sleeve in own  # a breach cannot be judged by a drift that cannot be read
     }
     return causes or inherited
 

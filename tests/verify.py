@@ -5,7 +5,6 @@ import traceback
 from dataclasses import dataclass
 from pathlib import Path
 
-from cause_names import Cause
 from grading import Faults, grade, rewards
 from household import Household, read_household
 from reference import Answer, work_out
@@ -33,13 +32,14 @@ def likely_causes(
 ) -> dict[str, list[str]]:
     if any(faults.values()):
         try:
-            # Imported late, so that even a broken causes.py cannot cost the reward.
+            # Imported late, so that even a broken or missing cause*.py cannot cost the reward.
             from causes import diagnose
 
-            return diagnose(report, household, answer, faults)
-        except Exception:
+            causes = diagnose(report, household, answer, faults)
+            return {metric: list(map(str, causes[metric])) for metric in faults}
+        except (Exception, SystemExit):
             traceback.print_exc()
-    return {metric: [Cause.OTHER.value] if found else [] for metric, found in faults.items()}
+    return {metric: ["other"] if found else [] for metric, found in faults.items()}
 
 
 def judge(report: Source, household: Household, answer: Answer) -> Verdict:

@@ -1,4 +1,4 @@
-"""Right solutions get 1.0 in any arithmetic. They follow the instruction, and share no task code."""
+"""Right solutions get 1.0 in any arithmetic. They are written from the instruction alone."""
 
 import csv
 from collections import Counter

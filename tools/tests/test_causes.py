@@ -1,13 +1,17 @@
 """Causes beyond the trap-blind solutions, which `pf-drift check` covers on every seed."""
 
+import json
 from functools import cache
 from itertools import combinations
+from random import Random
 
 import pytest
 
 from pf_drift import Problem
+from pf_drift.blind import BLIND, blind_report
 
 from careless import MISTAKES, careless_report
+from household import parse_household
 
 problem_for = cache(Problem)
 # In each pair, the first mistake leaves no trace of the second.
@@ -79,6 +83,43 @@ def test_nan_for_a_weight_of_zero_is_format_and_hides_no_other_mistake(right):
     for row in right["account_weights"].values():
         row.update({sleeve: 100 * weight or float("nan") for sleeve, weight in row.items()})
     assert causes_of(right) == (["format", "units"], [])
+
+
+TABLES = "account_weights", "household_weights", "drift"
+UNREADABLE = {"string": str, "percent": "{:.2%}".format, "NaN": lambda _: float("nan")}
+
+
+def spoiled(node, spoil):
+    if isinstance(node, dict):
+        return {key: spoiled(value, spoil) for key, value in node.items()}
+    return spoil(node)
+
+
+@pytest.mark.parametrize("form", UNREADABLE)
+@pytest.mark.parametrize("keys", [keys for n in (1, 2, 3) for keys in combinations(TABLES, n)])
+def test_right_figures_that_cannot_be_read_are_format_alone(right, keys, form):
+    tables = {key: spoiled(right[key], UNREADABLE[form]) for key in keys}
+    assert causes_of(right | tables) == (["format"], [])
+
+
+@pytest.mark.parametrize("drift", [None, [], {"cash": "1%"}])
+def test_with_no_readable_drift_wrong_breaches_take_the_weights_causes(drift):
+    report = json.loads(careless_report(problem_for(1), MISTAKES["no cash"]))
+    assert causes_of(report | {"drift": drift}) == (["cash", "format"], ["cash", "format"])
+
+
+@pytest.mark.parametrize("name", [None, *BLIND])
+def test_unreadable_figures_add_no_cause_but_format(name):
+    problem, rng = problem_for(1, "messy"), Random(name or 0)
+    report = blind_report(parse_household(problem.files), name)
+
+    def spoil(share):
+        return lambda figure: str(figure) if rng.random() < share else figure
+
+    for _ in range(20):
+        tables = {key: spoiled(report[key], spoil(rng.choice((0, 0.3, 0.9, 1)))) for key in TABLES}
+        found = set().union(*problem.grade(report | tables).causes.values())
+        assert found <= {"format", *(BLIND[name].causes if name else ())}
 
 
 def test_any_omitted_account_is_omitted(right):

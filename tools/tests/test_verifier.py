@@ -281,8 +281,17 @@ def test_a_crash_leaves_no_reward(app, clone, name, line):
     assert_no_reward(app, clone / "tests/test.sh")
 
 
-def test_broken_causes_do_not_cost_the_reward(app, clone):
-    write(clone, {"tests/causes.py": "not python at all"})
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        *((path.name, "not python at all") for path in sorted(TASK.glob("tests/cause*.py"))),
+        ("cause_names.py", None),
+        ("cause_names.py", "raise SystemExit"),
+        ("causes.py", "def diagnose(*_): return None"),
+    ],
+)
+def test_broken_causes_do_not_cost_the_reward(app, clone, name, text):
+    write(clone, {f"tests/{name}": text})
     log = verify(write(app, {REPORT: edit({"breaches": []})}), 1, 0, clone / "tests/test.sh")
     assert "likely cause: other" in log
 
