@@ -9,6 +9,7 @@ import os
 import pytest
 
 from pf_drift import TASK, Problem
+from pf_drift.task import generate
 
 PODMAN = "-e", "offline_podman:OfflinePodman"
 REPORT = "artifacts/app/output/drift.json"
@@ -86,7 +87,7 @@ def test_lint_finds_nothing_in_the_root(harbor):
 
 
 @pytest.mark.parametrize("network", ["policy", "none", "public"])
-@pytest.mark.parametrize("kind", ["clean", "messy"])
+@pytest.mark.parametrize("kind", generate.KINDS)
 def test_lint_finds_nothing_in_an_export(harbor, pf_drift, tmp_path, kind, network):
     pf_drift("export", "--seeds", "3", "--kind", kind, "--network", network, tmp_path)
     [task] = tmp_path.iterdir()
@@ -107,6 +108,15 @@ def test_oracle_gets_full_marks_on_five_exported_seeds(
     gate = pf_drift("report", job, "--json", "--fail-under", "1")
     rows = [(row["kind"], row["seeds"]) for row in json.loads(gate.stdout)["agents"]]
     assert (gate.returncode, rows) == (0, [("clean", 3), ("messy", 2)])
+
+
+def test_a_network_that_was_left_open_stops_the_trial(export_for_docker, run_job, tmp_path):
+    [compose] = export_for_docker(tmp_path, "2").glob("*/environment/docker-compose.yaml")
+    compose.write_text(compose.read_text().replace("network_mode: none", "network_mode: host"))
+    [result] = map(result_of, trials_of(run_job(tmp_path, "-a", "oracle")))
+    assert (result["reward_valid"], result["agent_execution"]) == (False, None)
+    assert result["exception_info"]["exception_type"] == "HealthcheckError"
+    assert "left the network open" in result["exception_info"]["exception_message"]
 
 
 def test_doing_nothing_gets_zero_and_still_does_after_a_regrade(harbor, run_job, seed_2, tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -25,6 +26,16 @@ services:
   main:
     network_mode: none
 """
+# Routes and not interfaces, as some kernels put idle tunnels in every container.
+_HEALTHCHECK = (
+    b"""
+# Some back ends ignore docker-compose.yaml. Harbor's error quotes the command, with its comment.
+[environment.healthcheck]
+command = '[ "$(wc -l < /proc/net/route)" -le 1 ] # %b'
+retries = 1
+"""
+    % b"This back end left the network open. Use Docker or Podman, or export with --network policy."
+)
 
 
 @dataclass(frozen=True)
@@ -71,7 +82,10 @@ def for_seed(task: Files, seed: int, variant: Variant = DEFAULT) -> Files:
     if variant.network == "none":
         if COMPOSE in files:
             raise UsageError(f"--network none would replace {TASK / COMPOSE}; set the mode there")
+        if "healthcheck" in tomllib.loads(task["task.toml"].decode())["environment"]:
+            raise UsageError(f"--network none would replace the healthcheck in {TASK}/task.toml")
         files[COMPOSE] = NO_NETWORK
+        files["task.toml"] += _HEALTHCHECK
     return files
 
 

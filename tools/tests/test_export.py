@@ -77,6 +77,25 @@ def test_each_network(tmp_path, network, mode, compose):
     assert (modes, settings["metadata"]["network"]) == ([mode] * 3, network)
     found = tmp_path.glob("*/environment/docker-compose.yaml")
     assert [yaml.safe_load(path.read_text()) for path in found] == compose
+    assert ("healthcheck" in settings["environment"]) == bool(compose)
+
+
+@pytest.mark.parametrize(
+    ("routes", "passes"),
+    [
+        ("Iface\tDestination\n", True),
+        ("Iface\tDestination\neth0\t00000000\n", False),
+        (None, False),
+    ],
+)
+def test_with_no_network_the_healthcheck_passes_only_where_it_sees_no_route(
+    tmp_path, routes, passes
+):
+    export("1", tmp_path, "--network", "none")
+    command = settings_of(tmp_path / "pf-drift-1")["environment"]["healthcheck"]["command"]
+    write(tmp_path, {"route": routes} if routes else {})
+    run = subprocess.run(command.replace("/proc/net/", ""), shell=True, cwd=tmp_path)
+    assert (run.returncode == 0) is passes
 
 
 def test_every_file_of_the_tasks_folders_travels(tmp_path, clone):
@@ -89,8 +108,15 @@ def test_every_file_of_the_tasks_folders_travels(tmp_path, clone):
     assert contents(tmp_path / "a/pf-drift-1").items() > extra.items()
 
 
-def test_the_tasks_own_compose_file_is_not_replaced(tmp_path, clone):
-    write(clone, {"environment/docker-compose.yaml": "services: {}"})
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"environment/docker-compose.yaml": "services: {}"},
+        {"task.toml": (TASK / "task.toml").read_text() + "healthcheck = {command = 'true'}"},
+    ],
+)
+def test_the_tasks_own_compose_file_or_healthcheck_is_not_replaced(tmp_path, clone, own):
+    write(clone, own)
     run = run_in(clone, "export", "--seeds", "1", "--network", "none", tmp_path / "a")
     assert (run.returncode, "would replace" in run.stderr) == (2, True)
 

@@ -49,6 +49,19 @@ def test_the_image_is_named_by_digest_alone_and_tmux_is_unpinned():
     assert re.search(r"install .* tmux \\\n", dockerfile)
 
 
+def collect(root, command, before=""):
+    """The report's mode and content, after an agent's command and then the collect hook."""
+    [hook] = tomllib.loads((TASK / "task.toml").read_text())["verifier"]["collect"]
+    script = re.sub(r"(?<= )/(app|logs)\b", rf"{root}\g<0>", hook["command"])
+    write(root, {"app/output/keep": "", "logs/artifacts/note": ""})
+    (root / "logs/artifacts/note").chmod(0)
+    subprocess.run(command, shell=True, cwd=root / "app/output", check=True)
+    script = before + script.replace("chown root", f"chown {os.getuid()}")
+    subprocess.run(script, shell=True, check=True)
+    report = root / "app" / REPORT
+    return report.lstat().st_mode, report.read_bytes()
+
+
 @pytest.mark.parametrize(
     ("command", "left"),
     [
@@ -64,15 +77,17 @@ def test_the_image_is_named_by_digest_alone_and_tmux_is_unpinned():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_the_collect_hook_leaves_a_bounded_readable_regular_file(tmp_path, command, left):
-    [hook] = tomllib.loads((TASK / "task.toml").read_text())["verifier"]["collect"]
-    script = re.sub(r"(?<= )/(app|logs)\b", rf"{tmp_path}\g<0>", hook["command"])
-    write(tmp_path, {"app/output/keep": "", "logs/artifacts/note": ""})
-    (tmp_path / "logs/artifacts/note").chmod(0)
-    subprocess.run(command, shell=True, cwd=tmp_path / "app/output", check=True)
-    subprocess.run(script.replace("chown root", f"chown {os.getuid()}"), shell=True, check=True)
-    report = tmp_path / "app" / REPORT
-    assert (report.lstat().st_mode, report.read_bytes()) == (0o100644, left)
+    assert collect(tmp_path, command) == (0o100644, left)
     assert (tmp_path / "logs/artifacts/note").stat().st_mode & 0o444 == 0o444
+
+
+@pytest.mark.parametrize("step", ["mv", "mktemp", "head"])
+@pytest.mark.parametrize(
+    ("command", "left"),
+    [("printf mine > drift.json", b"mine"), ("printf mine > other; ln -s other drift.json", b"")],
+)
+def test_a_step_of_the_hook_that_fails_changes_no_score(tmp_path, step, command, left):
+    assert collect(tmp_path, command, f"{step}() {{ false; }}\n") == (0o100644, left)
 
 
 def test_the_instructions_example_is_a_right_answer(app):
