@@ -12,9 +12,8 @@ export HYPOTHESIS_STORAGE_DIRECTORY := $(VENV)/hypothesis
 .PHONY: check test bench venv
 
 check: $(VENV)/ready
-	@$(BIN)/pf-drift check --seeds $(SEEDS) --kind clean
-	@echo
-	@$(BIN)/pf-drift check --seeds $(SEEDS) --kind messy
+	@kinds=$$($(BIN)/python -c 'from pf_drift.task import generate; print(*generate.KINDS)') && \
+	for kind in $$kinds; do $(BIN)/pf-drift check --seeds $(SEEDS) --kind $$kind && echo || exit; done
 
 test: $(VENV)/ready
 	$(BIN)/ruff check .

@@ -14,7 +14,9 @@ def table(header: str, rows: Iterable[str]) -> str:
 
 
 def money(cents: int | None) -> str:
-    return "" if cents is None else f"{cents // 100}{CENTS[cents % 100]}"
+    if cents is None:
+        return ""
+    return f"{cents // 100}{CENTS[cents % 100]}" if cents >= 0 else f"-{money(-cents)}"
 
 
 def prices_text(prices: Prices) -> str:

@@ -5,10 +5,10 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from pf_drift.careful import Careful, Lot, Row
-from pf_drift.task import Household
+from pf_drift.task import Household, generate
 
 WEIGHTS, BREACHES = "as_of_and_weights", "breaches_exact"
-BOTH, MESSY = ("clean", "messy"), ("messy",)
+EVERY, MESSY = tuple(generate.KINDS), ("messy",)
 
 
 class Blind(NamedTuple):
@@ -31,103 +31,103 @@ def blind(
     return register
 
 
-@blind("newest_date", BOTH, WEIGHTS, "lagging_ticker")
+@blind("newest_date", EVERY, WEIGHTS, "lagging_ticker")
 class NewestDate(Careful):
     def as_of(self) -> str:
         return max(map(max, self.closes.values()))
 
 
-@blind("own_last_close", BOTH, WEIGHTS, "lagging_ticker")
+@blind("own_last_close", EVERY, WEIGHTS, "lagging_ticker")
 class OwnLastClose(Careful):
     def price(self, ticker: str, as_of: str) -> float:
         return float(next(reversed(self.closes[ticker].values())))
 
 
-@blind("unheld_counted", BOTH, WEIGHTS, "unheld_ticker")
+@blind("unheld_counted", EVERY, WEIGHTS, "unheld_ticker")
 class UnheldCounted(Careful):
     def as_of(self) -> str:
         return self.last_common(list(self.closes.values()))
 
 
-@blind("zero_target_relative", BOTH, BREACHES, "zero_target")
+@blind("zero_target_relative", EVERY, BREACHES, "zero_target")
 class ZeroTargetRelative(Careful):
     def breaks_relative(self, weight: float, target: float, band: float) -> bool:
         return self.is_past(weight - target, band * target)
 
 
-@blind("zero_target_skipped", BOTH, BREACHES, "zero_target")
+@blind("zero_target_skipped", EVERY, BREACHES, "zero_target")
 class ZeroTargetSkipped(Careful):
     def broken_rules(self, weight: float, target: float) -> list[str]:
         return super().broken_rules(weight, target) if target else []
 
 
-@blind("cash_not_a_sleeve", BOTH, WEIGHTS, "cash")
+@blind("cash_not_a_sleeve", EVERY, WEIGHTS, "cash")
 class CashNotASleeve(Careful):
     def sleeves(self, weights: Row) -> list[str]:
         return [sleeve for sleeve in weights if sleeve != "cash"]
 
 
-@blind("cash_ignored", BOTH, WEIGHTS, "cash")
+@blind("cash_ignored", EVERY, WEIGHTS, "cash")
 class CashIgnored(CashNotASleeve):
     def cash_sleeve(self, cash: float, cash_funds: float) -> float:
         return 0.0
 
 
-@blind("cash_account_dropped", BOTH, WEIGHTS, "cash")
+@blind("cash_account_dropped", EVERY, WEIGHTS, "cash")
 class CashAccountDropped(Careful):
     def accounts(self) -> list[str]:
         return sorted({lot.account for lot in self.lots()})
 
 
-@blind("account_denominator", BOTH, WEIGHTS, "account_denominator")
+@blind("account_denominator", EVERY, WEIGHTS, "account_denominator")
 class AccountDenominator(Careful):
     def denominator(self, account_total: float, household_total: float) -> float:
         return account_total
 
 
-@blind("lots_averaged", BOTH, WEIGHTS, "lots")
+@blind("lots_averaged", EVERY, WEIGHTS, "lots")
 class LotsAveraged(Careful):
     def add_up(self, lot_values: list[float]) -> float:
         return fmean(lot_values)
 
 
-@blind("lots_overwritten", BOTH, WEIGHTS, "lots")
+@blind("lots_overwritten", EVERY, WEIGHTS, "lots")
 class LotsOverwritten(Careful):
     def lots(self) -> list[Lot]:
         return list({(lot.account, lot.ticker): lot for lot in super().lots()}.values())
 
 
-@blind("empty_sleeve_omitted", BOTH, WEIGHTS, "omitted")
+@blind("empty_sleeve_omitted", EVERY, WEIGHTS, "omitted")
 class EmptySleeveOmitted(Careful):
     def sleeves(self, weights: Row) -> list[str]:
         return [sleeve for sleeve in weights if weights[sleeve]]
 
 
-@blind("rounded", BOTH, WEIGHTS, "rounding")
+@blind("rounded", EVERY, WEIGHTS, "rounding")
 class Rounded(Careful):
     def shown(self, figure: float) -> float:
         return round(figure, 6)
 
 
-@blind("first_rule_only", BOTH, BREACHES, "band_rule")
+@blind("first_rule_only", EVERY, BREACHES, "band_rule")
 class FirstRuleOnly(Careful):
     def broken_rules(self, weight: float, target: float) -> list[str]:
         return super().broken_rules(weight, target)[:1]
 
 
-@blind("overweight_only", BOTH, BREACHES, "band_rule")
+@blind("overweight_only", EVERY, BREACHES, "band_rule")
 class OverweightOnly(Careful):
     def is_past(self, drift: float, band: float) -> bool:
         return drift > 0 and super().is_past(drift, band)
 
 
-@blind("relative_to_weight", BOTH, BREACHES, "band_rule")
+@blind("relative_to_weight", EVERY, BREACHES, "band_rule")
 class RelativeToWeight(Careful):
     def breaks_relative(self, weight: float, target: float, band: float) -> bool:
         return target > 0 and self.is_past(weight - target, band * (weight or target))
 
 
-@blind("empty_sleeve_skipped", BOTH, BREACHES, "band_rule")
+@blind("empty_sleeve_skipped", EVERY, BREACHES, "band_rule")
 class EmptySleeveSkipped(Careful):
     def broken_rules(self, weight: float, target: float) -> list[str]:
         return super().broken_rules(weight, target) if weight else []
@@ -202,7 +202,8 @@ class Trap(NamedTuple):
     cause: str
 
 
-TRAPS = {name: Trap(b.loses, b.causes[0]) for name, b in BLIND.items() if b.kinds == BOTH}
+BOTH = EVERY
+TRAPS = {name: Trap(b.loses, b.causes[0]) for name, b in BLIND.items() if b.kinds == EVERY}
 
 
 def script_for(household: Household, mistake: str | None) -> Careful:

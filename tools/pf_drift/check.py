@@ -14,6 +14,7 @@ from pf_drift.seed import SeedResult, check_seed
 from pf_drift.shapes import Failure, Proof, SolutionRow
 from pf_drift.solutions import SHELL, SOLUTIONS, solutions_for
 from pf_drift.table import align
+from pf_drift.task import generate
 
 SHELL_SEEDS = 5
 PROGRESS_EVERY = 100
@@ -31,9 +32,9 @@ class Guess(NamedTuple):
 BREACH_SET = Guess("breach_set", attrgetter("breaches"), 0.02)
 LAGGING_TICKER = Guess("lagging_ticker", attrgetter("lagging"), 0.15)
 DISTANCE = Guess("as_of_distance", attrgetter("distance"), 0.40)
-GUESSES = BREACH_SET, LAGGING_TICKER
-# A clean seed's as_of is always the last date but one.
-LIMITED = {"clean": GUESSES, "messy": (*GUESSES, DISTANCE)}
+GUESSES: tuple[Guess, ...] = BREACH_SET, LAGGING_TICKER
+# Only messy seeds promise to vary the distance.
+LIMITED = dict.fromkeys(generate.KINDS, GUESSES) | {"messy": (*GUESSES, DISTANCE)}
 
 
 def check_seeds(seeds: list[int], kind: str = "clean") -> list[SeedResult]:

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from pf_drift import UsageError
-from pf_drift.task import identity
+from pf_drift.task import generate, identity
 
 METRICS = ("as_of_and_weights", "breaches_exact")
-TASK_NAME = re.compile(rf"(?:.*/)?{re.escape(identity()[0])}(?:(-messy)?-([0-9]+))?")
+_KINDS = "|".join(re.escape(f"-{kind}") for kind in generate.KINDS if kind != "clean")
+TASK_NAME = re.compile(rf"(?:.*/)?{re.escape(identity()[0])}(?:({_KINDS})?-([0-9]+))?")
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def read_trial(folder: Path, result: dict[str, Any]) -> Trial:
             raise UsageError(f"{where} is not a trial of this task: its rewards are {given}")
     model = (lookup(result, f"agent_info.model_info.{key}", str) for key in ("provider", "name"))
     name = TASK_NAME.fullmatch(result.get("task_name", ""))
-    messy, seed = name.groups() if name else (None, None)
+    kind, seed = name.groups() if name else (None, None)
     settings = lookup(result, "config.agent.kwargs", dict) or {}
     return Trial(
         folder=folder,
@@ -129,7 +130,7 @@ def read_trial(folder: Path, result: dict[str, Any]) -> Trial:
         exception=lookup(result, "exception_info.exception_type", str),
         id=lookup(result, "id", str),
         seed=int(seed or 1),
-        kind="messy" if messy else "clean",
+        kind=kind.removeprefix("-") if kind else "clean",
         settings=in_key_order(settings),
         tokens=amount(result, "n_input_tokens", "n_output_tokens"),
         cost_usd=amount(result, "cost_usd"),

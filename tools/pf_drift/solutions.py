@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pf_drift.blind import BLIND, BOTH
+from pf_drift.blind import BLIND, EVERY
 from pf_drift.careful import Careful
 from pf_drift.scripts import run_script
 from pf_drift.task import Answer, Household, grading, solve, verify
@@ -56,7 +56,7 @@ class Solution:
     needs: Scores  # the scores that it must get
     must: str  # the same, in words
     causes: tuple[str, ...] = ()  # a lost metric must get one or more of these, and no other
-    kinds: tuple[str, ...] = BOTH
+    kinds: tuple[str, ...] = EVERY
     grade: Callable[[Path, Household, Answer], tuple[Scores, Causes]] = grade_here
     is_slow: bool = False  # and so runs on the first few seeds only
 

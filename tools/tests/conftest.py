@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import pytest
 from hypothesis import settings
@@ -27,3 +29,14 @@ def clone(tmp_path):
     for name in "task.toml", "instruction.md", "README.md", "pyproject.toml", ".gitattributes":
         shutil.copy(TASK / name, root)
     return root
+
+
+@pytest.fixture
+def in_clone(clone):
+    """Runs the clone's `pf-drift`."""
+
+    def run(*args):
+        command = [sys.executable, "-m", "pf_drift", *args]
+        return subprocess.run(command, cwd=clone / "tools", capture_output=True, text=True)
+
+    return run

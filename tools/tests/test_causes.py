@@ -11,6 +11,7 @@ from pf_drift import Problem
 from pf_drift.blind import BLIND, blind_report
 
 from careless import MISTAKES, careless_report
+from generate import KINDS
 from household import parse_household
 
 problem_for = cache(Problem)
@@ -31,14 +32,14 @@ def causes_in(problem, *names):
     return {cause for found in result.causes.values() for cause in found}
 
 
-@pytest.mark.parametrize("kind", ["clean", "messy"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_the_script_with_no_mistake_is_right(kind):
     assert causes_in(problem_for(1, kind)) == set()
 
 
 @pytest.mark.parametrize("name", MISTAKES)
 def test_one_mistake_gets_its_cause_and_no_other(name):
-    for kind in ["messy"] if MISTAKES[name].only_messy else ["clean", "messy"]:
+    for kind in ["messy"] if MISTAKES[name].only_messy else KINDS:
         for seed in 1, 2, 3:
             assert causes_in(problem_for(seed, kind), name) == {MISTAKES[name].cause}, (kind, seed)
 

@@ -1,8 +1,6 @@
 """`pf-drift check` proves the task, and goes red when the task is broken."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -11,9 +9,11 @@ from pf_drift.check import sum_up
 from pf_drift.cli import main, parse_seeds
 from pf_drift.seed import SeedResult
 
+from generate import KINDS
 
-@pytest.mark.parametrize(("kind", "count"), [("clean", 17), ("messy", 27)])
-def test_the_proof_holds_on_100_seeds(kind, count, capsys):
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_proof_holds_on_100_seeds(kind, capsys):
     assert main(["check", "--seeds", "1-100", "--kind", kind, "--json"]) == 0
     output = capsys.readouterr()
     proof = json.loads(output.out)
@@ -21,7 +21,7 @@ def test_the_proof_holds_on_100_seeds(kind, count, capsys):
     blind = [name for name in BLIND if kind in BLIND[name].kinds]
     everywhere = dict.fromkeys(["inputs", "oracle", "no_output", *blind], 100)
     assert held == everywhere | {"solve.sh + test.sh": 5}
-    assert (proof["ok"], proof["failures"], proof["kind"], len(blind)) == (True, [], kind, count)
+    assert (proof["ok"], proof["failures"], proof["kind"]) == (True, [], kind)
     assert "checked 100 of 100 seeds" in output.err
 
 
@@ -50,12 +50,11 @@ def test_the_proof_holds_on_100_seeds(kind, count, capsys):
         ("environment/clean.py", "lag + rng.randint(2, 19)", "0", ["inputs: not true: an unheld"]),
     ],
 )
-def test_the_proof_fails_and_names_the_seed_and_solution(clone, name, old, new, failures):
+def test_the_proof_fails_and_names_the_seed_and_solution(clone, in_clone, name, old, new, failures):
     source = (clone / name).read_text()
     assert source.count(old) == 1
     (clone / name).write_text(source.replace(old, new))
-    command = [sys.executable, "-m", "pf_drift", "check", "--seeds", "7"]
-    run = subprocess.run(command, cwd=clone / "tools", capture_output=True, text=True)
+    run = in_clone("check", "--seeds", "7")
     assert run.returncode == 1
     for failure in failures:
         assert f"FAILED seed 7, {failure}" in run.stderr

@@ -16,7 +16,7 @@ from pf_drift import TASK
 from pf_drift.promises import band_promises, broken_promises
 
 from example import ACCOUNTS, HOLDINGS, IPS, write
-from generate import generate, write_inputs
+from generate import generate, money, write_inputs
 from household import read_household
 from reference import work_out
 
@@ -93,6 +93,10 @@ def test_messy_seeds_vary_their_stock_and_bands():
     policies = [generate(seed, "messy")[IPS] for seed in range(20)]
     assert {re.search(r"  (ON|NA):", policy)[1] for policy in policies} == {"ON", "NA"}
     assert len({policy[policy.index("absolute_band") :] for policy in policies}) >= 3
+
+
+def test_a_debt_is_written_with_its_own_cents():
+    assert list(map(money, [-150, -5, -100, 0, 150])) == ["-1.50", "-0.05", "-1.00", "0.00", "1.50"]
 
 
 def test_a_negative_seed_is_refused(tmp_path):
