@@ -1,4 +1,7 @@
-"""Write APP/output/drift.json: a household's weights, drift and band breaches."""
+"""Write APP/output/drift.json: a household's weights, drift and band breaches.
+
+The calculation is `net_lots` and `analyze`, at the top. The rest reads and checks the files.
+"""
 
 from __future__ import annotations
 
@@ -107,6 +110,8 @@ def solve(app: Path) -> None:
     ends: Column = closes.notna().sort_index(ascending=False).idxmax()
     if (days := (ends.max() - pd.Timestamp(report["as_of"])).days) > 14:
         warn(f"data/prices/{ends.idxmin()}.csv ends first; as_of is {days} days out of date")
+    if pd.Timestamp(report["as_of"]) > pd.Timestamp.today() + pd.DateOffset(years=1):
+        warn(f"data/prices: as_of is {report['as_of']}, over a year from now; is its year misread?")
     (app / "output").mkdir(exist_ok=True)
     # A rename is atomic, so nobody sees half a report.
     with TemporaryDirectory(dir=app / "output") as scratch:
@@ -191,6 +196,7 @@ def read_table(path: Path, keys: list[str], number: str) -> pd.DataFrame:
     """A CSV's rows, with its `keys` columns as text and its `number` column as numbers."""
     wanted, text = [*keys, number], read_text(path, 256)
     require("\0" not in text, f"{path}: not UTF-8 text, for it holds NUL bytes")
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))  # a note may be of any length
     try:
         separator, cells, body = find_header(path, text, wanted)
         header = cells[: max(i for i, name in enumerate(cells) if name) + 1]
@@ -292,7 +298,8 @@ def read_portfolio(path: Path, keys: list[str], number: str) -> pd.DataFrame:
     for name in used[:-1]:
         rows = table.loc[table[name].isna(), used[:-1]]
         refuse_any(rows.to_numpy().tolist(), f"{path}: blank {name} in a row")
-    return table
+    has_types = "ticker" not in keys or table["account_type"].count()
+    return table if has_types else table[used[:-1]]
 
 
 class PolicyLoader(yaml.BaseLoader):

@@ -3,6 +3,7 @@
 import os
 import sys
 import tracemalloc
+from datetime import date, timedelta
 
 import pytest
 
@@ -267,6 +268,30 @@ def test_warned(app, files, doubt, monkeypatch, capsys):
 @pytest.mark.parametrize("form", QUIET)
 def test_not_warned(app, form, monkeypatch, capsys):
     assert warnings_of(write(app, QUIET[form]), monkeypatch, capsys) == []
+
+
+def test_a_date_over_a_year_from_now_is_named(app, monkeypatch, capsys):
+    def warnings_for(day):
+        closes = price_file({day: 3, "13-Mar-25": 50})
+        return warnings_of(write(app, {VTI: closes, BND: closes}), monkeypatch, capsys)
+
+    [line] = warnings_for("31-Dec-68")
+    assert "data/prices: as_of is 2068-12-31" in line
+    assert warnings_for(f"{date.today() + timedelta(360):%d-%b-%y}") == []
+
+
+@pytest.mark.filterwarnings("ignore:.*columns that are not used")
+@pytest.mark.parametrize("title", ["", "x" * 200_000 + "\n"], ids=["note", "title"])
+def test_a_long_cell_is_read(app, title):
+    lots = f"{title}account_id,ticker,quantity,notes\nA,VTI,70,{'x' * 200_000}\nA,BND,10,\n"
+    assert_same_report(oracle_report(write(app, {HOLDINGS: lots})), ANSWER)
+
+
+def test_holdings_gain_no_account_type_and_accounts_keep_theirs(app):
+    lots = solve.read_portfolio(app / HOLDINGS, ["account_id", "ticker"], "quantity")
+    accounts = solve.read_portfolio(app / ACCOUNTS, ["account_id"], "cash")
+    assert list(lots) == ["account_id", "ticker", "quantity"]
+    assert list(accounts["account_type"]) == ["taxable", "roth_ira"]
 
 
 def test_a_padded_header_costs_about_what_the_clean_file_does(app):
