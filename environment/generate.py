@@ -61,8 +61,9 @@ def main() -> None:
     if args.seed < 0:
         parser.error(f"--seed must be 0 or more, not {args.seed}")
     try:
-        refuse_a_persons_household(args.out)
-        write_inputs(args.seed, args.out, args.kind)
+        files = generate(args.seed, args.kind)
+        refuse_a_persons_household(args.out, files)
+        write_files(files, args.out)
     except (ConstraintError, OSError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
 

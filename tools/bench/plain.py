@@ -44,4 +44,5 @@ report = {
         for sleeve, amount in broken[rule].items()
     ],
 }
+(app / "output").mkdir(exist_ok=True)
 (app / "output/drift.json").write_text(json.dumps(report))

@@ -78,7 +78,7 @@ class Problem:
 
     def write(self, app: str | os.PathLike[str]) -> None:
         """Write the inputs as generate.py does. FileExistsError spares a person's household."""
-        folder.refuse_a_persons_household(Path(app))
+        folder.refuse_a_persons_household(Path(app), self._files)
         folder.write_files(self._files, Path(app))
 
     def grade(self, report: object) -> Result:

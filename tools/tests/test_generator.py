@@ -9,10 +9,11 @@ from collections import Counter
 from dataclasses import replace
 from datetime import date
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 
-from pf_drift import TASK
+from pf_drift import TASK, Problem
 from pf_drift.promises import band_promises, broken_promises
 
 from example import ACCOUNTS, HOLDINGS, IPS, write
@@ -75,6 +76,58 @@ def test_a_persons_household_is_spared(tmp_path, name, text, foreign):
     run = run_generator("2", tmp_path)
     assert (run.returncode, texts_in(tmp_path)) == (2, before)
     assert f"{name} names '{foreign}'" in run.stderr
+
+
+OWN_PRICES, OWN_TEXT = next(iter(generate(2).items()))
+
+
+@pytest.mark.parametrize(
+    "mine",
+    [
+        {OWN_PRICES: "date,close\n"},
+        {"data/prices/GSG.csv": OWN_TEXT},
+        {OWN_PRICES: OWN_TEXT + "2026-01-05,1,1,1,1,1\n", IPS: ""},
+        {"data/prices/GSG.csv": "date,close\n", IPS: generate(1)[IPS]},
+        {ACCOUNTS: "account_id,cash\nmine,5\n"},
+        {IPS: "# to do"},
+    ],
+    ids=["overwritten", "deleted", "empty policy", "not in the policy", "accounts", "a note"],
+)
+def test_a_file_that_no_seeds_policy_covers_is_spared(tmp_path, mine):
+    run = run_generator("2", write(tmp_path, mine))
+    assert (run.returncode, f"{next(iter(mine))} would be lost" in run.stderr) == (2, True)
+    with pytest.raises(FileExistsError, match="would be lost"):
+        Problem(2).write(tmp_path)
+    assert texts_in(tmp_path) == mine
+    write_inputs(2, tmp_path)
+    assert texts_in(tmp_path) == generate(2)
+
+
+def test_the_start_of_the_seeds_own_file_is_finished(tmp_path):
+    assert run_generator("2", write(tmp_path, {OWN_PRICES: OWN_TEXT[:99]})).returncode == 0
+    assert texts_in(tmp_path) == generate(2)
+
+
+@pytest.mark.parametrize("earlier", [[], [Problem(3)]])
+def test_any_seed_can_follow_one_that_was_cut_off(tmp_path, monkeypatch, earlier):
+    first, second, write_bytes = Problem(1, "messy"), Problem(2), Path.write_bytes
+
+    def until_the_disk_is_full(path, content):
+        has_room = next(room, False)
+        write_bytes(path, content if has_room else content[:25])
+        if not has_room:
+            raise OSError("full")
+
+    for whole_files in range(len(first.files)):
+        app, room = tmp_path / str(whole_files), iter([True] * whole_files)
+        for problem in earlier:
+            problem.write(app)
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "write_bytes", until_the_disk_is_full)
+            with pytest.raises(OSError, match="full"):
+                first.write(app)
+        second.write(app)
+        assert texts_in(app) == second.files
 
 
 def test_write_inputs_replaces_any_household_and_keeps_its_other_prices(app):

@@ -28,7 +28,6 @@ class Shortcut(Careful):
 
 def rewards_on(problem, app, monkeypatch):
     report = app / "output/drift.json"
-    report.parent.mkdir(exist_ok=True)
     report.unlink(missing_ok=True)
     problem.write(app)
     monkeypatch.setattr(sys, "argv", ["plain.py", str(app)])
