@@ -1,7 +1,8 @@
-"""A program written against release 1.0.0 keeps working."""
+"""A program written against release 1.0.0 or 1.1.0 keeps working."""
 
 import inspect
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from random import Random
 
@@ -13,19 +14,23 @@ from example import ANSWER
 from household import read_closes, read_household
 from reference import work_out
 
-LINES = Path(__file__).with_name("released-names.txt").read_text().splitlines()[1:]
-RELEASED = {module: names for module, *names in map(str.split, LINES)}
+RELEASED = {
+    (path.stem, module): names
+    for path in sorted(Path(__file__).parent.glob("released-names*.txt"))
+    for module, *names in map(str.split, path.read_text().splitlines()[1:])
+}
 
 
-@pytest.mark.parametrize("module", RELEASED)
-def test_every_name_takes_the_same_arguments(module):
-    for entry in RELEASED[module]:
+@pytest.mark.parametrize(("release", "module"), RELEASED)
+def test_every_name_takes_the_same_arguments(release, module):
+    for entry in RELEASED[release, module]:
         name, is_callable, arguments = entry.rstrip(")").partition("(")
-        value = getattr(import_module(module), name)
+        value = attrgetter(name)(import_module(module))
         if is_callable:
             old = list(filter(None, arguments.split(",")))
             signature = inspect.signature(value)
-            assert list(signature.parameters)[: len(old)] == old, name
+            named = [key for key, p in signature.parameters.items() if p.kind != p.VAR_POSITIONAL]
+            assert named[: len(old)] == old, name
             signature.bind(**dict.fromkeys(old))
 
 

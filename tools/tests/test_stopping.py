@@ -53,9 +53,10 @@ def test_ctrl_c_needs_no_signal_masks(monkeypatch):
 @pytest.mark.parametrize(
     "args", [["report", Path(__file__).with_name("job")], ["grade", "--seed", "1", "x"], ["--help"]]
 )
-def test_a_closed_pipe_is_silent(args):
+def test_a_closed_pipe_is_silent_and_exits_141(args):
     reader, writer = os.pipe()
     os.close(reader)
-    run = subprocess.run([*PF_DRIFT, *args], stdout=writer, stderr=subprocess.PIPE)
+    env = os.environ | {"PYTHONUNBUFFERED": ""}  # or argparse itself swallows the error of --help
+    run = subprocess.run([*PF_DRIFT, *args], env=env, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert run.stderr == b""
+    assert (run.returncode, run.stderr) == (141, b"")
