@@ -95,19 +95,49 @@ def test_lint_finds_nothing_in_an_export(harbor, pf_drift, tmp_path, kind, netwo
     assert lint.returncode == 0
 
 
-def test_oracle_gets_full_marks_on_five_exported_seeds(
-    export_for_docker, run_job, pf_drift, tmp_path
-):
-    export_for_docker(tmp_path, "2-4")
-    job = run_job(export_for_docker(tmp_path, "2-3", "messy"), "-a", "oracle")
+@pytest.fixture(scope="module")
+def five_seeds(export_for_docker, tmp_path_factory):
+    dataset = export_for_docker(tmp_path_factory.mktemp("dataset"), "2-4")
+    return export_for_docker(dataset, "2-3", "messy")
+
+
+@pytest.fixture(scope="module")
+def oracle_job(run_job, five_seeds):
+    return run_job(five_seeds, "-a", "oracle")
+
+
+def test_oracle_gets_full_marks_on_five_exported_seeds(oracle_job, pf_drift):
     problems = [*map(Problem, (2, 3, 4)), Problem(2, "messy"), Problem(3, "messy")]
-    for problem, trial in zip(problems, trials_of(job), strict=True):
+    for problem, trial in zip(problems, trials_of(oracle_job), strict=True):
         assert_scored(trial, 1, 1)
         # The container's Python drew the same household as this one does.
         assert problem.grade(trial / REPORT).rewards["reward"] == 1
-    gate = pf_drift("report", job, "--json", "--fail-under", "1")
+    gate = pf_drift("report", oracle_job, "--json", "--fail-under", "1")
     rows = [(row["kind"], row["seeds"]) for row in json.loads(gate.stdout)["agents"]]
     assert (gate.returncode, rows) == (0, [("clean", 3), ("messy", 2)])
+
+
+def test_a_diff_is_partial_and_a_resumed_job_is_whole(
+    harbor, run_job, five_seeds, oracle_job, pf_drift
+):
+    def gate(job):
+        run = pf_drift("report", job, "--json", "--fail-under", "0.9")
+        summary = json.loads(run.stdout)
+        scored = [row["scored"] for row in summary["agents"]]
+        return run.returncode, scored, summary["unfinished"], summary["partial_jobs"]
+
+    failed, cut_off, *_ = trials_of(oracle_job)
+    outage = {"exception_type": "ApiError", "exception_message": "", "exception_traceback": ""}
+    result = result_of(failed) | {"reward_valid": False, "verifier_result": None}
+    result["exception_info"] = outage | {"occurred_at": result["finished_at"]}
+    (failed / "result.json").write_text(json.dumps(result))
+    diff = run_job(five_seeds, "-a", "oracle", "--diff", oracle_job)
+    assert gate(diff) == (1, [1], 0, [str(diff)])
+
+    os.truncate(cut_off / "result.json", 100)
+    assert gate(oracle_job) == (1, [1, 2], 1, [])
+    harbor("job", "resume", "-p", oracle_job, "-f", "ApiError")
+    assert (cut_off.exists(), gate(oracle_job)) == (True, (0, [3, 2], 0, []))
 
 
 def test_a_network_that_was_left_open_stops_the_trial(export_for_docker, run_job, tmp_path):

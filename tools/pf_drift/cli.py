@@ -1,6 +1,7 @@
 """The `pf-drift` command line."""
 
 import argparse
+import io
 import json
 import os
 import re
@@ -148,7 +149,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--fail-under",
         type=parse_reward,
         metavar="X",
-        help="exit 1 if a mean reward is under X, with errors as 0, or a trial is unfinished",
+        help="exit 1 if a mean reward is under X, with errors as 0, or a job is not whole",
     )
     command.set_defaults(run=run_report)
 
@@ -161,6 +162,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def run(argv: list[str] | None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal
     try:
         args = build_parser().parse_args(argv)
         return int(args.run(args))

@@ -14,6 +14,8 @@ from pf_drift import UsageError
 from pf_drift.task import generate, identity
 
 METRICS = ("as_of_and_weights", "breaches_exact")
+# These fields of an agent's configuration say how a job is run, and not what is measured.
+_NOT_THE_AGENT = ("n_concurrent", "concurrency_group", "include_logs", "exclude_logs")
 _KINDS = "|".join(re.escape(f"-{kind}") for kind in generate.KINDS if kind != "clean")
 TASK_NAME = re.compile(rf"(?:.*/)?{re.escape(identity()[0])}(?:({_KINDS})?-([0-9]+))?")
 
@@ -23,7 +25,7 @@ class Trial:
     folder: Path
     agent: str
     model: str | None
-    rewards: dict[str, float] | None  # None unless Harbor says that the reward is valid
+    rewards: dict[str, float] | None  # None for an errored trial
     causes: list[str]
     exception: str | None
     id: str | None = None
@@ -33,6 +35,9 @@ class Trial:
     tokens: float | None = None
     cost_usd: float | None = None
     agent_seconds: float | None = None
+    version: str | None = None  # the agent's
+    config: dict[str, object] = field(default_factory=dict, repr=False)  # may hold secrets
+    task_checksum: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Job:
     unfinished: int
     started: list[Path]  # the unfinished trials that have a folder
     other_tasks: list[str] = field(default_factory=list)  # the ids of their trials
+    is_partial: bool = False  # it may lack trials that it does not count
 
 
 @contextmanager
@@ -109,22 +115,40 @@ def read_causes(folder: Path, lost: list[str]) -> list[str]:
         return sorted(causes)
 
 
+def _read_rewards(folder: Path, result: dict[str, Any]) -> dict[str, float] | None:
+    given = lookup(result, "verifier_result.rewards", dict) or {}
+    # Before Harbor 0.26 there is no such key, and any reward is valid.
+    if not lookup({"reward_valid": bool(given)} | result, "reward_valid", bool, required=True):
+        return None
+    if any(given.get(key) not in (0, 0.5, 1) for key in ("reward", *METRICS)):
+        where = folder / "result.json"
+        raise UsageError(f"{where} is not a trial of this task: its rewards are {given}")
+    return {key: given[key] for key in ("reward", *METRICS)}
+
+
+def _read_config(result: dict[str, Any], known: dict[str, object]) -> dict[str, object]:
+    """The agent's configuration, less its kwargs and whatever is unset or already known."""
+    return {
+        key: in_key_order(value)
+        for key, value in sorted((lookup(result, "config.agent", dict) or {}).items())
+        if key not in ("kwargs", *_NOT_THE_AGENT)
+        and value is not False
+        and value not in (None, "", [], {}, known.get(key))
+    }
+
+
 def read_trial(folder: Path, result: dict[str, Any]) -> Trial:
-    rewards: dict[str, Any] | None = None
-    if lookup(result, "reward_valid", bool, required=True):
-        given = lookup(result, "verifier_result.rewards", dict) or {}
-        rewards = {key: given.get(key) for key in ("reward", *METRICS)}
-        if any(value not in (0, 0.5, 1) for value in rewards.values()):
-            where = folder / "result.json"
-            raise UsageError(f"{where} is not a trial of this task: its rewards are {given}")
-    model = (lookup(result, f"agent_info.model_info.{key}", str) for key in ("provider", "name"))
+    rewards = _read_rewards(folder, result)
+    agent = lookup(result, "agent_info.name", str, required=True)
+    parts = (lookup(result, f"agent_info.model_info.{key}", str) for key in ("provider", "name"))
+    model = "/".join(filter(None, parts)) or None
     name = TASK_NAME.fullmatch(result.get("task_name", ""))
     kind, seed = name.groups() if name else (None, None)
     settings = lookup(result, "config.agent.kwargs", dict) or {}
     return Trial(
         folder=folder,
-        agent=lookup(result, "agent_info.name", str, required=True),
-        model="/".join(filter(None, model)) or None,
+        agent=agent,
+        model=model,
         rewards=rewards,
         causes=read_causes(folder, [m for m in METRICS if rewards and not rewards[m]]),
         exception=lookup(result, "exception_info.exception_type", str),
@@ -135,13 +159,16 @@ def read_trial(folder: Path, result: dict[str, Any]) -> Trial:
         tokens=amount(result, "n_input_tokens", "n_output_tokens"),
         cost_usd=amount(result, "cost_usd"),
         agent_seconds=agent_seconds(result),
+        version=lookup(result, "agent_info.version", str),
+        config=_read_config(result, {"name": agent, "model_name": model}),
+        task_checksum=lookup(result, "task_checksum", str),
     )
 
 
 def in_key_order(node: Any, depth: int = 50) -> Any:
     """The same settings, such that equal ones print alike and none is too deep to print."""
     if not depth:
-        raise ValueError("config.agent.kwargs is too deeply nested")
+        raise ValueError("config.agent is too deeply nested")
     if isinstance(node, dict):
         return {key: in_key_order(node[key], depth - 1) for key in sorted(node)}
     return [in_key_order(item, depth - 1) for item in node] if isinstance(node, list) else node
@@ -157,23 +184,42 @@ def planned_trials(folder: Path, children: list[Path]) -> int:
     raise UsageError(f"{folder} is not a Harbor job: it has no job's result.json.{hint}")
 
 
+def _is_from_a_diff(folder: Path) -> bool:
+    path = folder / "config.json"
+    with reading(path, "a job's configuration"):
+        config = json.loads(path.read_bytes()) if path.exists() else {}
+        return any(job["action"] == "diff" for job in lookup(config, "source_jobs", list) or [])
+
+
+def _not_run_again(cut_off: list[Path], finished: list[Path], missing: int) -> list[Path]:
+    """A resumed job keeps a cut-off result beside the new one, so only its count can tell."""
+    tasks = {folder.name.rpartition("__")[0] for folder in finished}
+    likeliest_first = sorted(cut_off, key=lambda folder: folder.name.rpartition("__")[0] in tasks)
+    return likeliest_first[: max(missing, 0)]
+
+
 def read_job(folder: Path) -> Job:
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a Harbor job: there is no such folder")
     children = sorted(child for child in folder.iterdir() if child.is_dir())
     planned = planned_trials(folder, children)
-    trials, started, others = [], [], []
+    trials, others, started, cut_off = [], [], [], []
     for child in children:
         path = child / "result.json"
         with reading(path, "a trial"):
             try:
                 result = json.loads(path.read_bytes())
-            except (FileNotFoundError, ValueError):  # not written yet, or cut off
-                if path.exists() or (child / "config.json").exists():
+            except FileNotFoundError:
+                if (child / "config.json").exists():
                     started.append(child)
+                continue
+            except ValueError:
+                cut_off.append(child)
                 continue
             if TASK_NAME.fullmatch(lookup(result, "task_name", str, required=True)):
                 trials.append(read_trial(child, result))
             else:
                 others.append(lookup(result, "id", str) or str(child))
-    return Job(trials, max(planned - len(trials) - len(others), len(started)), started, others)
+    missing = planned - len({trial.id or trial.folder for trial in trials}) - len(set(others))
+    started += _not_run_again(cut_off, [trial.folder for trial in trials], missing - len(started))
+    return Job(trials, max(missing, len(started)), sorted(started), others, _is_from_a_diff(folder))

@@ -1,10 +1,11 @@
 """A report as text for a terminal, or as Markdown for a pull request."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
-from pf_drift.shapes import AgentRow, Comparison, Estimate, Summary
+from pf_drift.naming import labels as labels
+from pf_drift.naming import name_of as name_of
+from pf_drift.shapes import AgentRow, Comparison, Estimate, Summary, TrialToOpen
 from pf_drift.table import align, code, markdown_table, printable
 
 RATES: dict[Literal["mean_reward", "solved", "as_of_and_weights", "breaches_exact"], str] = {
@@ -13,35 +14,6 @@ RATES: dict[Literal["mean_reward", "solved", "as_of_and_weights", "breaches_exac
     "as_of_and_weights": "as_of_and_weights",
     "breaches_exact": "breaches_exact",
 }
-
-
-def name_of(row: AgentRow) -> str:
-    return " with ".join(filter(None, (row["agent"], row["model"])))
-
-
-def labels(rows: list[AgentRow]) -> list[str]:
-    """Each row's agent and model, and only what else tells it apart."""
-    # A summary that release 1.0.0 saved has none of the newer keys.
-    kinds = {row.get("kind", "clean") for row in rows}
-    found = []
-    for row in rows:
-        peers = [peer for peer in rows if name_of(peer) == name_of(row)]
-        settings = [{k: json.dumps(v) for k, v in p.get("settings", {}).items()} for p in peers]
-        notes = [
-            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-            for key, value in row.get("settings", {}).items()
-            if len({other.get(key) for other in settings}) > 1
-        ]
-        if kinds != {"clean"}:
-            notes.append(row["kind"])
-        if len({peer.get("job") for peer in peers}) > 1:
-            notes.append(row["job"])
-        found.append(name_of(row) + (f" ({', '.join(notes)})" if notes else ""))
-    # Rows that differ only in a secret still need names of their own.
-    return [
-        f"{label} #{found[: place + 1].count(label)}" if found.count(label) > 1 else label
-        for place, label in enumerate(found)
-    ]
 
 
 def counts(found: dict[str, int]) -> str:
@@ -59,6 +31,27 @@ def usage(row: AgentRow) -> str:
 
 def difference(pair: Comparison) -> str:
     return "none" if pair["mean_difference"] is None else f"{pair['mean_difference']:+.3f}"
+
+
+def _task_note(pair: Comparison) -> str:
+    seeds = pair.get("tasks_differ")
+    note = f"the task differs on {seeds} of {pair['seeds']} seeds: another version, network or edit"
+    return note if seeds else ""
+
+
+def _partial_notes(summary: Summary, quote: Callable[[str], str] = str) -> Iterator[str]:
+    for job in summary.get("partial_jobs", []):
+        yield (
+            f"Partial job: {quote(job)} comes from `harbor run --diff`, which leaves out the "
+            "trials that it reuses. For a whole one, run `harbor job resume -f ERROR` on its "
+            "source job."
+        )
+
+
+def describe(trial: TrialToOpen) -> str:
+    """A trial's reward, causes and exception."""
+    outcome = "errored" if trial["reward"] is None else f"reward {trial['reward']}"
+    return ", ".join(filter(None, (outcome, *trial["causes"], trial["exception"])))
 
 
 def left_out(summary: Summary) -> Iterator[str]:
@@ -84,10 +77,11 @@ def render_agent(group: AgentRow, label: str | None = None) -> str:
         "per scored trial": usage(group),
     }
     lines += [f"  {title}: {note}" for title, note in notes.items() if note]
+    seed_of = {trial["trial"]: f"  seed {trial['seed']}" for trial in group.get("trials", [])}
     for trial in group["to_open"]:
-        outcome = "errored" if trial["reward"] is None else f"reward {trial['reward']}"
-        details = filter(None, (outcome, *trial["causes"], trial["exception"]))
-        lines.append(f"  open {trial['trial']}  ({', '.join(details)})")
+        lines.append(
+            f"  open {trial['trial']}  ({describe(trial)}){seed_of.get(trial['trial'], '')}"
+        )
     return lines_to_text(lines)
 
 
@@ -98,9 +92,11 @@ def render(summary: Summary) -> str:
         title = f"{names[pair['other']]} against {names[pair['baseline']]}"
         split = "{better} better, {worse} worse, {same} the same".format_map(pair)
         figures = f"  mean difference {difference(pair)}; seeds: {split}; p = {pair['p']:.3g}"
-        parts.append(lines_to_text([title, figures]))
+        note = [f"  note: {_task_note(pair)}"] if _task_note(pair) else []
+        parts.append(lines_to_text([title, figures, *note]))
     unfinished = [f"  open {path}" for path in summary["unfinished_trials"]]
-    return "\n\n".join([*parts, lines_to_text([*left_out(summary), *unfinished])])
+    ending = [*_partial_notes(summary), *left_out(summary), *unfinished]
+    return "\n\n".join([*parts, lines_to_text(ending)])
 
 
 def interval(rate: Estimate | None) -> str:
@@ -127,4 +123,9 @@ def render_markdown(summary: Summary) -> str:
             for pair in summary["comparisons"]
         ]
         parts.append(markdown_table(header, pairs))
-    return "\n\n".join([*parts, *left_out(summary)])
+    parts += [
+        f"For {names[pair['other']]} against {names[pair['baseline']]}, {_task_note(pair)}."
+        for pair in summary["comparisons"]
+        if _task_note(pair)
+    ]
+    return "\n\n".join([*parts, *_partial_notes(summary, code), *left_out(summary)])

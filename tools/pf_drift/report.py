@@ -1,13 +1,16 @@
-"""Sum up Harbor jobs: a row for each job, agent, model, settings and kind, and their comparison."""
+"""Sum up Harbor jobs: a row for each job, kind and configuration of an agent, and comparisons."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from pf_drift.job import Trial, read_job
+from pf_drift.redact import HIDDEN as HIDDEN
+from pf_drift.redact import SECRETS as SECRETS
+from pf_drift.redact import redacted as redacted
 from pf_drift.render import RATES as RATES
 from pf_drift.render import labels
 from pf_drift.render import render as render
@@ -16,16 +19,6 @@ from pf_drift.shapes import AgentRow, Comparison, Estimate, Summary, TrialEntry,
 from pf_drift.stats import Z as Z
 from pf_drift.stats import by_seed, sign_test
 from pf_drift.stats import estimate as estimate
-
-SECRETS = ("key", "token", "secret", "password")
-HIDDEN = "***"
-
-
-def redacted(node: Any) -> Any:
-    """Settings less the values of secrets, at any depth."""
-    if isinstance(node, dict):
-        return {k: HIDDEN if k.lower().endswith(SECRETS) else redacted(node[k]) for k in node}
-    return [redacted(item) for item in node] if isinstance(node, list) else node
 
 
 def mean_of(figures: Iterable[float | None]) -> float | None:
@@ -51,9 +44,11 @@ def summarize_agent(trials: list[Trial]) -> AgentRow:
 
     return {
         "job": str(first.folder.parent),
-        "agent": first.agent,
-        "model": first.model,
+        "agent": redacted(first.agent),
+        "model": redacted(first.model),
+        "version": redacted(first.version),
         "settings": redacted(first.settings),
+        "config": redacted(first.config),
         "kind": first.kind,
         "seeds": len({trial.seed for trial in scored}),
         "scored": len(scored),
@@ -68,8 +63,19 @@ def summarize_agent(trials: list[Trial]) -> AgentRow:
         "mean_cost_usd": mean_of(trial.cost_usd for trial in scored),
         "mean_agent_seconds": mean_of(trial.agent_seconds for trial in scored),
         "to_open": [entry for entry in map(outcome, trials) if entry["reward"] != 1],
-        "trials": [TrialEntry(**outcome(trial), seed=trial.seed) for trial in trials],
+        "trials": [
+            TrialEntry(**outcome(t), seed=t.seed, task_checksum=t.task_checksum) for t in trials
+        ],
     }
+
+
+def _checksums(row: AgentRow) -> dict[int, set[str]]:
+    """The tasks on which each seed was scored."""
+    found = defaultdict(set)
+    for trial in row["trials"]:
+        if trial["reward"] is not None and (checksum := trial.get("task_checksum")):
+            found[trial["seed"]].add(checksum)
+    return found
 
 
 def compare(rows: list[AgentRow]) -> Iterator[Comparison]:
@@ -78,12 +84,14 @@ def compare(rows: list[AgentRow]) -> Iterator[Comparison]:
         by_seed((t["seed"], t["reward"]) for t in row["trials"] if t["reward"] is not None)
         for row in rows
     ]
+    tasks = list(map(_checksums, rows))
     baselines: dict[str, int] = {}
     for other, row in enumerate(rows):
         if (baseline := baselines.setdefault(row["kind"], other)) != other:
             shared = rewards[other].keys() & rewards[baseline].keys()
             gains = [rewards[other][seed] - rewards[baseline][seed] for seed in shared]
             better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+            known = tasks[other].keys() & tasks[baseline].keys()
             yield {
                 "baseline": baseline,
                 "other": other,
@@ -93,30 +101,48 @@ def compare(rows: list[AgentRow]) -> Iterator[Comparison]:
                 "worse": worse,
                 "same": len(gains) - better - worse,
                 "p": sign_test(better, worse),
+                "tasks_differ": sum(tasks[other][seed] != tasks[baseline][seed] for seed in known),
             }
+
+
+def _split_by_version(trials: list[Trial]) -> list[list[Trial]]:
+    versions = {trial.version for trial in trials} - {"unknown"}
+    # Harbor does not learn the version of an agent whose set-up failed.
+    if len(versions) == 1:
+        [version] = versions
+        return [[replace(trial, version=version) for trial in trials]]
+    groups = defaultdict(list)
+    for trial in trials:
+        groups[trial.version or ""].append(trial)
+    return [groups[version] for version in sorted(groups)]
 
 
 def summarize(folder: Path, *more: Path) -> Summary:
     folders: dict[Path, Path] = {}
     for given in folder, *more:
         folders.setdefault(given.resolve(), given)
-    jobs = [read_job(given) for given in folders.values()]
+    jobs = {given: read_job(given) for given in folders.values()}
     groups, seen = defaultdict(list), set()
-    for place, job in enumerate(jobs):
+    for place, job in enumerate(jobs.values()):
         for trial in job.trials:
             if (identity := trial.id or trial.folder) not in seen:
                 seen.add(identity)
                 settings = tuple(map(repr, trial.settings.items()))
-                groups[place, trial.agent, trial.model or "", settings, trial.kind].append(trial)
-    rows = [summarize_agent(groups[row]) for row in sorted(groups)]
+                config = tuple(map(repr, trial.config.items()))
+                key = place, trial.agent, trial.model or "", settings, trial.kind, config
+                groups[key].append(trial)
+    rows = [
+        summarize_agent(row) for key in sorted(groups) for row in _split_by_version(groups[key])
+    ]
     return {
         "job": str(folder),
-        "jobs": [str(given) for given in folders.values()],
+        "jobs": [str(given) for given in jobs],
         "agents": rows,
         "comparisons": list(compare(rows)),
-        "other_tasks": len({trial for job in jobs for trial in job.other_tasks}),
-        "unfinished": sum(job.unfinished for job in jobs),
-        "unfinished_trials": [str(path) for job in jobs for path in job.started],
+        "other_tasks": len({trial for job in jobs.values() for trial in job.other_tasks}),
+        "unfinished": sum(job.unfinished for job in jobs.values()),
+        "unfinished_trials": [str(path) for job in jobs.values() for path in job.started],
+        "partial_jobs": [str(given) for given, job in jobs.items() if job.is_partial],
     }
 
 
@@ -132,5 +158,7 @@ def gate_failures(summary: Summary, least: Fraction) -> Iterator[str]:
             )
     if summary["unfinished"]:
         yield f"unfinished trials: {summary['unfinished']}"
+    for job in summary.get("partial_jobs", []):
+        yield f"{job} is partial: `harbor run --diff` leaves out the trials that it reuses"
     if not any(row["scored"] for row in rows):
         yield "no trial of this task was scored"

@@ -48,13 +48,16 @@ class TrialToOpen(TypedDict):
 
 class TrialEntry(TrialToOpen):
     seed: int
+    task_checksum: str | None
 
 
 class AgentRow(TypedDict):
     job: str
     agent: str
     model: str | None
+    version: str | None
     settings: dict[str, object]
+    config: dict[str, object]
     kind: str
     seeds: int
     scored: int
@@ -81,6 +84,7 @@ class Comparison(TypedDict):
     worse: int
     same: int
     p: float
+    tasks_differ: int
 
 
 class Summary(TypedDict):
@@ -91,3 +95,4 @@ class Summary(TypedDict):
     other_tasks: int
     unfinished: int
     unfinished_trials: list[str]
+    partial_jobs: list[str]

@@ -6,8 +6,10 @@ import pytest
 from hypothesis import settings
 
 from pf_drift import TASK, TASK_FOLDERS
+from pf_drift.cli import main
 
 from example import FILES, write
+from jobs import write_job
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")
@@ -40,3 +42,14 @@ def in_clone(clone):
         return subprocess.run(command, cwd=clone / "tools", capture_output=True, text=True)
 
     return run
+
+
+@pytest.fixture
+def job(tmp_path):
+    return lambda name, *args, **kwargs: write_job(tmp_path / name, *args, **kwargs)
+
+
+@pytest.fixture
+def report(capsys):
+    """The exit status of `pf-drift report`, its output and its errors."""
+    return lambda *args: (main(["report", *map(str, args)]), *capsys.readouterr())

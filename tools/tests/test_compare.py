@@ -1,9 +1,11 @@
-"""`pf-drift report` on several jobs: its rows, comparisons, forms and gate."""
+"""`pf-drift report` on several jobs: its comparisons, forms and gate."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 import time
-from uuid import uuid4
 
 import pytest
 
@@ -12,37 +14,7 @@ from pf_drift.report import summarize
 from pf_drift.stats import sign_test
 
 from example import write
-
-NAME = "portfolio-agent-evals/pf-analyze-weights-drift"
-
-
-def trial(seed, reward, agent="a", task=None, kwargs=None, **keys):
-    """A trial's result. A reward of None is an error."""
-    rewards = {"reward": reward, "as_of_and_weights": reward != 0, "breaches_exact": reward == 1}
-    return {
-        "id": str(uuid4()),
-        "task_name": task or f"{NAME}-{seed}",
-        "agent_info": {"name": agent, "model_info": None},
-        "config": {"agent": {"kwargs": kwargs or {}}},
-        "verifier_result": None if reward is None else {"rewards": rewards},
-        "reward_valid": reward is not None,
-        **keys,
-    }
-
-
-@pytest.fixture
-def job(tmp_path):
-    def make(name, trials, unfinished=0):
-        files = {f"t{n:05}/result.json": json.dumps(result) for n, result in enumerate(trials)}
-        planned = json.dumps({"n_total_trials": len(trials) + unfinished})
-        return write(tmp_path / name, files | {"result.json": planned})
-
-    return make
-
-
-@pytest.fixture
-def report(capsys):
-    return lambda *args: (main(["report", *map(str, args)]), *capsys.readouterr())
+from jobs import NAME, trial
 
 
 def test_rows_pool_nothing_different(job):
@@ -95,7 +67,7 @@ def test_rows_are_compared_with_the_first_of_their_kind_on_shared_seeds(job):
     [pair] = summarize(job("old", old), job("new", new))["comparisons"]
     assert pair == {
         **{"baseline": 0, "other": 1, "seeds": 5, "mean_difference": 0.2},
-        **{"better": 3, "worse": 1, "same": 1, "p": 0.625},
+        **{"better": 3, "worse": 1, "same": 1, "p": 0.625, "tasks_differ": 0},
     }
 
 
@@ -124,30 +96,6 @@ def test_cost_time_and_exceptions_are_of_scored_trials(job, report):
     assert (
         "scored trials: Down 1\n  per scored trial: 2,000 tokens, $0.5000, 20.0 s"
         in report(folder)[1]
-    )
-
-
-def test_a_label_shows_only_the_settings_that_differ(job, report):
-    trials = [trial(1, 1, kwargs={"prompt": name, "turns": 5}) for name in ("long", "short")]
-    text = report(job("j", trials))[1]
-    assert "a (prompt=short) against a (prompt=long)\n" in text
-    assert "turns" not in text
-
-
-@pytest.mark.parametrize("form", [[], ["--json"], ["--markdown"]])
-def test_no_output_shows_a_secret(job, report, form):
-    def settings(n):
-        nested = [{"DB_Password": f"hush{n}", "max_tokens": 4321 + n}]
-        return {"api_key": f"hush{n}", "secret": {"a": "hush"}, "AUTH_TOKEN": "hush", "llm": nested}
-
-    folder = job("j", [trial(1, 0, kwargs=settings(n)) for n in (0, 1)])
-    _, out, err = report(folder, "--fail-under", "1", *form)
-    assert ("hush" in out + err, "4322" in out, "4322" in err) == (False, True, True)
-
-
-def test_rows_that_differ_only_in_a_secret_stay_apart(job, report):
-    assert (
-        "a #2 against a #1" in report(job("j", [trial(1, 1, kwargs={"key": k}) for k in "xy"]))[1]
     )
 
 
@@ -185,8 +133,67 @@ def test_a_gate_that_is_no_reward_is_refused(least, capsys):
     assert "is not a reward from 0 to 1" in capsys.readouterr().err
 
 
-def test_10000_trials_take_seconds(job, report):
-    folder = job("j", [trial(n // 2, n % 3 / 2, agent="ab"[n % 2]) for n in range(10_000)])
+@pytest.mark.parametrize("form", [[], ["--markdown"]])
+def test_a_comparison_across_versions_of_the_task_has_a_note(job, report, form):
+    def run(name, checksums):
+        return job(name, [trial(n, 1, task_checksum=c) for n, c in enumerate(checksums)])
+
+    old, new, same = run("old", "abcd"), run("new", ["a", "x", "y", None]), run("same", "ab")
+    summary = summarize(old, new, same)
+    assert [pair["tasks_differ"] for pair in summary["comparisons"]] == [2, 0]
+    assert summary["agents"][1]["trials"][1]["task_checksum"] == "x"
+    assert "the task differs on 2 of 4 seeds" in report(old, new, *form)[1]
+    assert "differs" not in report(old, same, *form)[1]
+
+
+@pytest.mark.parametrize(("action", "is_partial"), [("diff", True), ("regrade", False)])
+@pytest.mark.parametrize("form", [[], ["--markdown"]])
+def test_a_job_from_a_diff_is_partial_and_fails_the_gate(job, report, action, is_partial, form):
+    config = json.dumps({"source_jobs": [{"action": action, "type": "local", "path": "old"}]})
+    folder = write(job("j", [trial(5, 1), trial(6, 1)]), {"config.json": config})
+    status, out, err = report(folder, "--fail-under", "0.9", *form)
+    assert [status, "job resume -f ERROR" in out, "is partial" in err] == [is_partial] * 3
+    assert summarize(folder)["partial_jobs"] == [str(folder)] * is_partial
+
+
+@pytest.mark.parametrize("left", [[], ["t00002__b"]])
+def test_a_cut_off_trial_is_finished_once_a_resumed_job_has_run_it_again(job, report, left):
+    folder = job("j", [trial(0, 1), trial(1, 1)], unfinished=len(left))
+    write(folder, {f"{name}/result.json": '{"id' for name in ["t00001__b", *left]})
+    assert summarize(folder)["unfinished_trials"] == [str(folder / name) for name in left]
+    assert report(folder, "--fail-under", "1")[0] == len(left)
+
+
+def test_a_copy_of_a_trial_does_not_finish_another(job):
+    folder = write(job("j", [trial(0, 1)], unfinished=1), {"cut/result.json": ""})
+    shutil.copytree(folder / "t00000__a", folder / "copy")
+    assert summarize(folder)["unfinished"] == 1
+
+
+def test_a_job_from_before_reward_valid_is_scored_by_its_rewards(job):
+    trials = [trial(1, 1), trial(2, 0), trial(3, None), trial(4, 1, verifier_result={})]
+    for result in trials:
+        del result["reward_valid"]
+    [row] = summarize(job("j", trials))["agents"]
+    assert (row["scored"], row["errored"], row["mean_reward"]["value"]) == (2, 2, 0.5)
+
+
+def test_each_trial_to_open_has_its_seed_although_its_name_does_not(job, report):
+    text = report(job("j", [trial(4711, 0.5), trial(815, None)]))[1]
+    assert "t00000__a  (reward 0.5, other)  seed 4711\n" in text
+    assert "t00001__a  (errored)  seed 815\n" in text
+
+
+@pytest.mark.parametrize("form", [[], ["--markdown"]])
+def test_a_name_that_the_terminal_lacks_is_spelled_out(job, form):
+    command = [sys.executable, "-m", "pf_drift", "report", job("j", [trial(1, 1, "通义")]), *form]
+    out = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert rb"\u901a\u4e49" in out
+
+
+@pytest.mark.parametrize("rows", [2, 10_000])
+def test_10000_trials_take_seconds(job, report, rows):
+    folder = job("j", [trial(n, n % 3 / 2, kwargs={"n": n % rows}) for n in range(10_000)])
     start = time.process_time()
-    assert "5000 scored" in report(folder)[1]
+    assert f"a (n=1): {10_000 // rows} scored" in report(folder)[1]
     assert time.process_time() - start < 20

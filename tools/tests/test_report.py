@@ -50,7 +50,7 @@ def test_the_text_gives_rates_causes_and_trials_to_open(job, capsys):
     assert main(["report", str(job)]) == 0
     text = capsys.readouterr().out
     assert "breaches_exact     0.000  (95%: 0.000 to 0.793)\n  causes: band_rule 1\n" in text
-    assert f"open {job / BLIND}  (reward 0.5, band_rule)" in text
+    assert f"open {job / BLIND}  (reward 0.5, band_rule)  seed 1\n" in text
     assert f"open {job / ERRORED}  (errored, AuthenticationError)" in text
     assert CAREFUL not in text
 
@@ -136,6 +136,8 @@ def test_a_damaged_trial_is_refused_by_name(job, keys, cause, capsys):
     [
         ("result.json", '{"n_total_tri'),
         ("result.json", "null"),
+        ("config.json", '{"source_jo'),
+        ("config.json", '{"source_jobs": [1]}'),
         ("result.json", '{"n_total_trials": "5"}'),
         ("result.json", "[" * 200_000),
         (f"{BLIND}/result.json", "[" * 200_000),
@@ -151,10 +153,17 @@ def test_a_damaged_file_gets_one_line(job, name, text, capsys):
     assert line.startswith(f"pf-drift: {job / name} is not")
 
 
-def test_a_released_job_gives_every_released_key_and_figure(monkeypatch):
+def less_new_keys(new, old):
+    if isinstance(old, dict):
+        return {key: less_new_keys(new[key], old[key]) for key in old}
+    if isinstance(old, list):
+        return [less_new_keys(*pair) for pair in zip(new, old, strict=True)]
+    return new
+
+
+@pytest.mark.parametrize("release", ["1.0.0", "1.1.0"])
+def test_a_released_job_gives_every_released_key_and_figure(release, monkeypatch):
     monkeypatch.chdir(Path(__file__).parent)
-    released, today = json.loads(Path("released-report.json").read_text()), summarize(Path("job"))
+    released = json.loads(Path(f"released-report-{release}.json").read_text())
     assert "causes: band_rule 1" in render(released)
-    for old, new in zip(released.pop("agents"), today["agents"], strict=True):
-        assert old == {key: new[key] for key in old}
-    assert released == {key: today[key] for key in released}
+    assert less_new_keys(summarize(Path("job")), released) == released

@@ -1,0 +1,28 @@
+"""Made-up Harbor jobs, for the tests of `pf-drift report`."""
+
+import json
+from uuid import uuid4
+
+from example import write
+
+NAME = "portfolio-agent-evals/pf-analyze-weights-drift"
+
+
+def trial(seed, reward, agent="a", task=None, kwargs=None, version=None, config=None, **keys):
+    """A trial's result. A reward of None is an error."""
+    rewards = {"reward": reward, "as_of_and_weights": reward != 0, "breaches_exact": reward == 1}
+    return {
+        "id": str(uuid4()),
+        "task_name": task or f"{NAME}-{seed}",
+        "agent_info": {"name": agent, "version": version, "model_info": None},
+        "config": {"agent": {"kwargs": kwargs or {}} | (config or {})},
+        "verifier_result": None if reward is None else {"rewards": rewards},
+        "reward_valid": reward is not None,
+        **keys,
+    }
+
+
+def write_job(folder, trials, unfinished=0):
+    files = {f"t{n:05}__a/result.json": json.dumps(result) for n, result in enumerate(trials)}
+    planned = json.dumps({"n_total_trials": len(trials) + unfinished})
+    return write(folder, files | {"result.json": planned})
