@@ -2,10 +2,12 @@
 
 import json
 import traceback
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from grading import Faults, grade, rewards
+from grading import METRICS, Faults, grade, rewards
 from household import Household, read_household
 from reference import Answer, work_out
 from submission import Source
@@ -13,48 +15,71 @@ from submission import Source
 APP, LOGS = Path("/app"), Path("/logs/verifier")
 
 
+Hints = dict[str, str]  # by cause
+
+
 @dataclass(frozen=True)
 class Verdict:
     faults: Faults
     causes: dict[str, list[str]]  # by metric
+    hints: Hints = field(default_factory=dict, compare=False)
 
     def explain(self, metric: str) -> str:
         """Why the metric was lost, or nothing if it passed."""
-        return explain(self.faults[metric], self.causes[metric])
+        return explain(self.faults[metric], self.causes[metric], self.hints)
 
 
-def explain(faults: list[str], causes: list[str]) -> str:
-    return "\n".join([f"likely cause: {', '.join(causes)}", *faults]) if faults else ""
+def explain(faults: list[str], causes: list[str], hints: Hints | None = None) -> str:
+    advice = [f"  {cause}: {hints[cause]}" for cause in causes if hints and cause in hints]
+    return "\n".join([f"likely cause: {', '.join(causes)}", *advice, *faults]) if faults else ""
+
+
+@contextmanager
+def _optional() -> Iterator[None]:
+    """The cause*.py files are imported in here, so that even a broken one costs no reward."""
+    try:
+        yield
+    except (Exception, SystemExit):
+        traceback.print_exc()
 
 
 def likely_causes(
     report: Source, household: Household, answer: Answer, faults: Faults
 ) -> dict[str, list[str]]:
     if any(faults.values()):
-        try:
-            # Imported late, so that even a broken or missing cause*.py cannot cost the reward.
+        with _optional():
             from causes import diagnose
 
             causes = diagnose(report, household, answer, faults)
             return {metric: list(map(str, causes[metric])) for metric in faults}
-        except (Exception, SystemExit):
-            traceback.print_exc()
     return {metric: ["other"] if found else [] for metric, found in faults.items()}
+
+
+def hints_for(causes: dict[str, list[str]], household: Household, answer: Answer) -> Hints:
+    if any(causes.values()):
+        with _optional():
+            from cause_hints import hint
+
+            return {c: str(hint(c, household, answer)) for found in causes.values() for c in found}
+    return {}
 
 
 def judge(report: Source, household: Household, answer: Answer) -> Verdict:
     faults = grade(report, answer)
-    return Verdict(faults, likely_causes(report, household, answer, faults))
+    causes = likely_causes(report, household, answer, faults)
+    return Verdict(faults, causes, hints_for(causes, household, answer))
 
 
-def details(metric: str, faults: list[str], causes: list[str]) -> dict[str, object]:
+def details(
+    metric: str, faults: list[str], causes: list[str], hints: Hints | None = None
+) -> dict[str, object]:
     """One metric's entry, in the layout that Harbor's viewer shows."""
     score = float(not faults)
     criterion = {"name": metric, "value": score, "weight": 1.0, "raw": not faults}
     return {
         "kind": "programmatic",
         "score": score,
-        "criteria": [criterion | {"reasoning": explain(faults, causes)}],
+        "criteria": [criterion | {"reasoning": explain(faults, causes, hints)}],
         "causes": causes,
     }
 
@@ -63,7 +88,7 @@ def verify(app: Path = APP, logs: Path = LOGS) -> Verdict:
     """Grade `app`'s report, and write its reward in `logs`. Unreadable inputs leave no reward."""
     household = read_household(app)
     verdict = judge(app / "output/drift.json", household, work_out(household))
-    entries = {m: details(m, faults, verdict.causes[m]) for m, faults in verdict.faults.items()}
+    entries = {m: details(m, verdict.faults[m], verdict.causes[m], verdict.hints) for m in METRICS}
     logs.mkdir(parents=True, exist_ok=True)
     (logs / "reward-details.json").write_text(json.dumps(entries, indent=2) + "\n")
     (logs / "reward.json").write_text(json.dumps(rewards(verdict.faults)) + "\n")

@@ -3,9 +3,13 @@
 import json
 import os
 import re
-from dataclasses import dataclass
-from numbers import Integral
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from decimal import Decimal
+from numbers import Integral, Real
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pf_drift.task import TASK, folder, generate, grading, household, reference, submission, verify
@@ -16,13 +20,30 @@ class Result:
     rewards: dict[str, float]  # as in reward.json
     causes: dict[str, list[str]]  # by metric
     faults: dict[str, list[str]]  # by metric
+    hints: dict[str, str] = field(default_factory=dict, compare=False)  # by cause
+
+
+def _plain(node: Any, copies: dict[int, Any]) -> Any:
+    """The same, with NumPy's scalars and exact numbers as the plain values that they stand for."""
+    if isinstance(node, dict | list | tuple):
+        # Copied once each, as a few lists that hold each other can spell out an endless report.
+        if id(node) not in copies:
+            copies[id(node)] = (
+                {_plain(key, copies): _plain(value, copies) for key, value in node.items()}
+                if isinstance(node, dict)
+                else [_plain(item, copies) for item in node]
+            )
+        return copies[id(node)]
+    if type(node).__module__ == "numpy" and node.shape == ():
+        node = node.item()
+    return float(node) if isinstance(node, Real | Decimal) and not isinstance(node, int) else node
 
 
 def to_json(report: object) -> bytes:
     """The report's JSON, cut off once it is past the verifier's limit."""
     content = bytearray()
     # Compact, so that the limit falls only on a report that cannot be written within it.
-    for piece in json.JSONEncoder(separators=(",", ":")).iterencode(report):
+    for piece in json.JSONEncoder(separators=(",", ":")).iterencode(_plain(report, {})):
         content += piece.encode()
         if len(content) > submission.MAX_BYTES:
             break
@@ -46,6 +67,14 @@ class Problem:
 
     def __repr__(self) -> str:
         return f"Problem(seed={self.seed}, kind={self.kind!r})"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Problem):
+            return NotImplemented
+        return (self.seed, self.kind) == (other.seed, other.kind)
+
+    def __hash__(self) -> int:
+        return hash((self.seed, self.kind))
 
     def __reduce__(self) -> tuple[type["Problem"], tuple[int, str]]:
         return type(self), (self.seed, self.kind)
@@ -81,6 +110,15 @@ class Problem:
         folder.refuse_a_persons_household(Path(app), self._files)
         folder.write_files(self._files, Path(app))
 
+    @contextmanager
+    def app(self) -> Iterator[Path]:
+        """A temporary folder, laid out as /app is: the inputs, and an empty output/."""
+        with TemporaryDirectory(prefix="pf-drift-", ignore_cleanup_errors=True) as scratch:
+            app = Path(scratch, "app")
+            (app / "output").mkdir(parents=True)
+            self.write(app)
+            yield app
+
     def grade(self, report: object) -> Result:
         """Grade a dict, JSON as str or bytes, or the Path of a file. No report makes this raise."""
         source: submission.Source
@@ -94,6 +132,10 @@ class Problem:
         except Exception as error:  # a dict may hold anything
             fault = f"the report cannot be written as JSON: {submission.show(str(error))}"
             faults = {metric: [fault] for metric in grading.METRICS}
-            return Result(grading.rewards(faults), {m: ["format"] for m in faults}, faults)
+            causes = {metric: ["format"] for metric in faults}
+            hints = verify.hints_for(causes, self._household, self._answer)
+            return Result(grading.rewards(faults), causes, faults, hints)
         verdict = verify.judge(source, self._household, self._answer)
-        return Result(grading.rewards(verdict.faults), verdict.causes, verdict.faults)
+        return Result(
+            grading.rewards(verdict.faults), verdict.causes, verdict.faults, verdict.hints
+        )

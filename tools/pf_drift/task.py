@@ -72,6 +72,7 @@ class Finder:
 sys.meta_path.append(Finder())
 
 if TYPE_CHECKING:
+    import cause_hints as cause_hints
     import causes as causes
     import folder as folder
     import generate as generate

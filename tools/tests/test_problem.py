@@ -1,16 +1,17 @@
-"""`Problem` and `pf-drift grade`. test_verifier.py holds them to test.sh on every report."""
+"""`Problem`. test_verifier.py holds it to test.sh on every report."""
 
 import json
 import multiprocessing
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
-from pf_drift import TASK, Problem
-from pf_drift.cli import main
+from pf_drift import TASK, Problem, Result
 
 from example import faults_in, oracle_report, write
 from generate import generate
@@ -51,6 +52,42 @@ def test_a_numpy_integer_is_a_seed():
     assert Problem(np.int64(7), "messy").files == PROBLEM.files
 
 
+def test_app_is_a_temporary_folder_with_an_empty_output():
+    with PROBLEM.app() as app:
+        assert list((app / "output").iterdir()) == []
+        oracle_report(app)
+        assert PROBLEM.grade(app / "output/drift.json").rewards["reward"] == 1
+    assert not app.parent.exists()
+
+
+def test_problems_of_one_seed_and_kind_are_equal():
+    assert len({PROBLEM, Problem(7, "messy"), Problem(7), Problem(8, "messy"), (7, "messy")}) == 4
+
+
+def test_results_are_equal_whatever_their_hints():
+    result = PROBLEM.grade("")
+    assert result.hints == {"no_report": "Write the report to output/drift.json."}
+    assert result == Result(result.rewards, result.causes, result.faults)
+
+
+@pytest.mark.parametrize("number", [np.float64, np.longdouble, Decimal, Fraction])
+def test_numpys_scalars_and_exact_numbers_count_as_plain_ones(number):
+    report = PROBLEM.answer | {"extra": {np.bool_(True): (np.float32(1), np.bool_(False))}}
+    report["account_weights"] = {
+        np.str_(account) if account[0] == "0" else np.int64(account): {
+            sleeve: number(weight) if weight else np.int64(0) for sleeve, weight in row.items()
+        }
+        for account, row in report["account_weights"].items()
+    }
+    assert PROBLEM.grade(report).rewards["reward"] == 1
+
+
+@pytest.mark.parametrize("zero", [np.bool_(False), np.str_("0"), np.float32("nan"), Decimal("NaN")])
+def test_a_scalar_that_is_no_number_loses_only_its_metric(zero):
+    weights = {s: weight or zero for s, weight in PROBLEM.answer["household_weights"].items()}
+    assert PROBLEM.grade(PROBLEM.answer | {"household_weights": weights}).rewards["reward"] == 0.5
+
+
 def doubling(times):
     node = []
     for _ in range(times):
@@ -66,6 +103,7 @@ def doubling(times):
 def test_what_is_no_report_scores_zero(report):
     result = PROBLEM.grade(report)
     assert (result.rewards["reward"], result.causes["breaches_exact"]) == (0, ["format"])
+    assert list(result.hints) == ["format"]
 
 
 @pytest.mark.parametrize("times", [60, 5_000])
@@ -103,20 +141,3 @@ def test_a_programs_own_modules_work_beside_it(tmp_path, order):
     mine = dict.fromkeys(["generate.py", "grading.py", "causes/__init__.py"], "MINE = True")
     code = f"import sys, {order}{GRADES}assert generate.MINE and grading.MINE and causes.MINE"
     assert subprocess.run([sys.executable, "-c", code], cwd=write(tmp_path, mine)).returncode == 0
-
-
-def test_the_command_prints_rewards_causes_and_faults(tmp_path, capsys):
-    file = write(tmp_path, {"a.json": json.dumps(PROBLEM.answer | {"as_of": "2011-06-30"})})
-    command = ["grade", "--seed", "7", "--kind", "messy", str(file / "a.json")]
-    assert main(command) == 0
-    fault = f'as_of: got "2011-06-30", expected "{PROBLEM.answer["as_of"]}"'
-    assert capsys.readouterr().out.splitlines() == [
-        *("reward: 0.5", "as_of_and_weights: 0.0", "  likely cause: date"),
-        *(f"  {fault}", "breaches_exact: 1.0"),
-    ]
-    assert main([*command, "--json"]) == 0
-    assert json.loads(capsys.readouterr().out) == {
-        "rewards": {"reward": 0.5, "as_of_and_weights": 0, "breaches_exact": 1},
-        "causes": {"as_of_and_weights": ["date"], "breaches_exact": []},
-        "faults": {"as_of_and_weights": [fault], "breaches_exact": []},
-    }

@@ -74,7 +74,9 @@ def assert_problem_agrees(path, reward, details):
         for metric, entry in details.items():
             assert result.causes[metric] == entry["causes"]
             cause = [f"likely cause: {', '.join(entry['causes'])}"] if entry["causes"] else []
-            assert entry["criteria"][0]["reasoning"].splitlines() == cause + result.faults[metric]
+            hints = [f"  {cause}: {result.hints[cause]}" for cause in entry["causes"]]
+            reasoning = entry["criteria"][0]["reasoning"]
+            assert reasoning.splitlines() == cause + hints + result.faults[metric]
 
 
 def verify(app, weights, breaches, script=SCRIPT):
@@ -288,12 +290,14 @@ def test_a_crash_leaves_no_reward(app, clone, name, line):
         ("cause_names.py", None),
         ("cause_names.py", "raise SystemExit"),
         ("causes.py", "def diagnose(*_): return None"),
+        ("cause_hints.py", None),
+        ("cause_hints.py", "def hint(*_): return object()"),
     ],
 )
-def test_broken_causes_do_not_cost_the_reward(app, clone, name, text):
+def test_broken_causes_and_hints_do_not_cost_the_reward(app, clone, name, text):
     write(clone, {f"tests/{name}": text})
     log = verify(write(app, {REPORT: edit({"breaches": []})}), 1, 0, clone / "tests/test.sh")
-    assert "likely cause: other" in log
+    assert f"likely cause: {'band_rule' if name == 'cause_hints.py' else 'other'}" in log
 
 
 def test_scripts_take_relative_paths_and_ignore_modules_in_the_current_folder(app, monkeypatch):
