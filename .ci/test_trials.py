@@ -64,6 +64,9 @@ def assert_no_report(trial):
     assert_scored(trial, 0, 0)
     details = json.loads((trial / "verifier/reward-details.json").read_text())
     assert [entry["causes"] for entry in details.values()] == [["no_report"], ["no_report"]]
+    assert (
+        "\n  no_report: Write the report" in details["breaches_exact"]["criteria"][0]["reasoning"]
+    )
 
 
 @pytest.fixture(scope="module")
@@ -112,6 +115,7 @@ def test_oracle_gets_full_marks_on_five_exported_seeds(oracle_job, pf_drift):
         assert_scored(trial, 1, 1)
         # The container's Python drew the same household as this one does.
         assert problem.grade(trial / REPORT).rewards["reward"] == 1
+        assert pf_drift("grade", trial).stdout.startswith("reward: 1.0")
     gate = pf_drift("report", oracle_job, "--json", "--fail-under", "1")
     rows = [(row["kind"], row["seeds"]) for row in json.loads(gate.stdout)["agents"]]
     assert (gate.returncode, rows) == (0, [("clean", 3), ("messy", 2)])

@@ -2,10 +2,12 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -69,6 +71,20 @@ def time_problems(kind: str, test_sh: Command) -> tuple[float, float, float]:
     return fmean(first), fmean(further), fmean(yardstick)
 
 
+def _time_try(solve: Command) -> list[Cost]:
+    """`try` with the oracle, and the same runs on ready-made folders."""
+    workers = str(os.cpu_count())
+    flags = "--seeds", f"1-{PROBLEM_SEEDS}", "--kind", "messy", "--fail-under", "1"
+    with ExitStack() as stack:
+        apps = [stack.enter_context(Problem(n + 1, "messy").app()) for n in range(PROBLEM_SEEDS)]
+        each = f'printf "%s\\0" "$@" | xargs -0 -n 1 -P {workers} {shlex.join(map(str, solve))}'
+        return race(
+            3,
+            ["pf-drift", "try", *flags, "--workers", workers, "--", *solve, "{app}"],
+            ["sh", "-c", each, "sh", *apps],
+        )
+
+
 def row(work: str, cost: float, against: float, limit: float, unit: str = "s") -> list[str]:
     ratio = cost / against
     figures = [f"{cost:.3g} {unit}", f"{against:.3g} {unit}", f"{ratio:.3f}x", f"{limit}x"]
@@ -99,6 +115,7 @@ def measure(scratch: Path) -> list[list[str]]:
     check = max(race(3, *([*prove, kind] for kind in generate.KINDS)))
     write_large(large, tickers=500, lots=100_000)
     solve: Command = ["python3", TASK / "solution/solve.py", "--app"]
+    tried, ready_made = _time_try(solve)
     plain_py = Path(__file__).with_name("plain.py")
     oracle, plain = race(15, [*solve, large], ["python3", plain_py, large])
     # Written only now, as a child's peak memory starts from its parent's.
@@ -114,6 +131,7 @@ def measure(scratch: Path) -> list[list[str]]:
         row("check per seed / solve.sh + test.sh", check.seconds / CHECKED_SEEDS, both, 0.15),
         row("a new Problem and one grade / test.sh", first, one_test_sh, 0.1),
         row("a further wrong report / test.sh", further, one_test_sh, 0.05),
+        row("try / the same runs on ready-made folders", tried.seconds, ready_made.seconds, 1.2),
     ]
 
 

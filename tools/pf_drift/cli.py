@@ -4,59 +4,26 @@ import argparse
 import io
 import json
 import os
-import re
 import signal
 import sys
+from collections.abc import Callable
 from dataclasses import asdict
-from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
-from pf_drift import TASK, Problem, UsageError, export, render, report, signals
+from pf_drift import TASK, Problem, UsageError, export, job, losses, render, report, signals
+from pf_drift.arguments import MAX_SEEDS as MAX_SEEDS
+from pf_drift.arguments import parse_org as parse_org
+from pf_drift.arguments import parse_reward as parse_reward
+from pf_drift.arguments import parse_seconds, parse_workers
+from pf_drift.arguments import parse_seed as parse_seed
+from pf_drift.arguments import parse_seeds as parse_seeds
+from pf_drift.attempt import attempt_seeds
+from pf_drift.shapes import Summary
 from pf_drift.table import printable
-from pf_drift.task import generate, identity, verify
+from pf_drift.task import generate, identity, submission
 
-MAX_SEEDS = 100_000
 MAX_FAILURES = 20  # that `check` prints
-
-
-def parse_seeds(text: str) -> list[int]:
-    """`1-5,42` as a list, in the order given and with no repeats."""
-    seeds: dict[int, None] = {}
-    for part in text.split(","):
-        # Eighteen digits always fit the 64-bit integer that task.toml stores a seed in.
-        match = re.fullmatch(r"\s*([0-9]{1,18})\s*(?:-\s*([0-9]{1,18})\s*)?", part)
-        if not match:
-            raise argparse.ArgumentTypeError(
-                f"{part!r} is not a seed of up to 18 digits or a range, as in 1-5,42"
-            )
-        span = range(int(match[1]), int(match[2] or match[1]) + 1)
-        if not span:
-            raise argparse.ArgumentTypeError(f"the range {part!r} runs backwards")
-        seeds |= dict.fromkeys(span[: MAX_SEEDS + 1])
-        if len(seeds) > MAX_SEEDS:
-            raise argparse.ArgumentTypeError(f"more than the limit of {MAX_SEEDS:,} seeds")
-    return list(seeds)
-
-
-def parse_seed(text: str) -> int:
-    if not re.fullmatch(r"\s*[0-9]+\s*", text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0")
-    return int(text)
-
-
-def parse_org(text: str) -> str:
-    if not re.fullmatch(r"[a-zA-Z0-9][a-zA-Z0-9._-]*", text) or ".." in text:
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not a name that Harbor takes: letters and digits, then also - _ and ."
-        )
-    return text
-
-
-def parse_reward(text: str) -> Fraction:
-    """Exactly as typed, so that a mean of 0.9 is not under 0.9."""
-    if not re.fullmatch(r"[0-9]*\.?[0-9]+", text) or Fraction(text) > 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a reward from 0 to 1, such as 0.9")
-    return Fraction(text)
 
 
 def complain(line: str) -> None:
@@ -84,10 +51,11 @@ def run_export(args: argparse.Namespace) -> int:
     return 0
 
 
-def run_report(args: argparse.Namespace) -> int:
-    summary = report.summarize(args.job_dir, *args.more)
-    as_text = render.render_markdown if args.markdown else render.render
-    print(json.dumps(summary, indent=2) if args.json else as_text(summary))
+def _print_and_gate(
+    summary: Summary, args: argparse.Namespace, as_text: Callable[[Summary], str]
+) -> int:
+    form = render.render_markdown if args.markdown else as_text
+    print(json.dumps(summary, indent=2) if args.json else form(summary))
     least = args.fail_under
     failures = [] if least is None else list(report.gate_failures(summary, least))
     for failure in failures:
@@ -95,15 +63,42 @@ def run_report(args: argparse.Namespace) -> int:
     return 1 if failures else 0
 
 
+def run_report(args: argparse.Namespace) -> int:
+    return _print_and_gate(report.summarize(args.job_dir, *args.more), args, render.render)
+
+
+def _run_try(args: argparse.Namespace) -> int:
+    attempts = attempt_seeds(args.command, args.seeds, args.kind, args.timeout, args.workers)
+    summary = losses.summarize_attempts(attempts, args.command[0], args.kind)
+    return _print_and_gate(summary, args, partial(losses.render_attempts, attempts=attempts))
+
+
+def _run_show(args: argparse.Namespace) -> int:
+    from pf_drift.show import show  # late, because only this command needs the cause files
+
+    problem = Problem(args.seed, args.kind)
+    if args.out:
+        problem.write(args.out)
+        (args.out / "output").mkdir(exist_ok=True)
+    print(show(problem))
+    return 0
+
+
 def run_grade(args: argparse.Namespace) -> int:
-    result = Problem(args.seed, args.kind).grade(args.file)
-    lines = [f"reward: {result.rewards['reward']}"]
-    for metric, faults in result.faults.items():
-        lines.append(f"{metric}: {result.rewards[metric]}")
-        lines += [
-            f"  {line}" for line in verify.explain(faults, result.causes[metric]).splitlines()
-        ]
-    print(json.dumps(asdict(result), indent=2) if args.json else "\n".join(map(printable, lines)))
+    source: submission.Source = Path(args.file)
+    seed, kind = args.seed, args.kind or "clean"
+    if seed is None:
+        source, seed, kind = job.find_report(Path(args.file))
+        if args.kind not in (None, kind):
+            raise UsageError(f"{args.file} is a trial of {kind} seed {seed}, not a {args.kind} one")
+    elif args.file == "-":
+        source = sys.stdin.buffer.read(submission.MAX_BYTES + 1)
+    result = Problem(seed, kind).grade(source)
+    lines = [f"reward: {result.rewards['reward']}", *losses.explain_result(result)]
+    text = render.lines_to_text([*lines, f"graded against {kind} seed {seed}"])
+    print(
+        json.dumps(asdict(result) | {"seed": seed, "kind": kind}, indent=2) if args.json else text
+    )
     return 0
 
 
@@ -119,6 +114,16 @@ def build_parser() -> argparse.ArgumentParser:
     seeds_help = "ranges and lists, as in 1-5,42"
     kind = argparse.ArgumentParser(add_help=False)
     kind.add_argument("--kind", choices=generate.KINDS, default="clean", help="default: clean")
+    rates = argparse.ArgumentParser(add_help=False)
+    form = rates.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument("--markdown", action="store_true", help="print tables for a pull request")
+    rates.add_argument(
+        "--fail-under",
+        type=parse_reward,
+        metavar="X",
+        help="exit 1 if a mean reward is under X, with errors as 0, or a job is not whole",
+    )
 
     add = commands.add_parser
     command = add("check", parents=[kind], help="prove the task on some seeds, with no container")
@@ -139,25 +144,43 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("dir", type=Path, metavar="DIR", help="gets a folder for each seed")
     command.set_defaults(run=run_export)
 
-    command = add("report", help="sum up and compare finished Harbor jobs")
+    command = add("report", parents=[rates], help="sum up and compare finished Harbor jobs")
     command.add_argument("job_dir", type=Path, metavar="JOB_DIR", help="a job's own folder")
     command.add_argument("more", type=Path, nargs="*", metavar="JOB_DIR", help="more jobs")
-    form = command.add_mutually_exclusive_group()
-    form.add_argument("--json", action="store_true", help="print JSON")
-    form.add_argument("--markdown", action="store_true", help="print tables for a pull request")
-    command.add_argument(
-        "--fail-under",
-        type=parse_reward,
-        metavar="X",
-        help="exit 1 if a mean reward is under X, with errors as 0, or a job is not whole",
-    )
     command.set_defaults(run=run_report)
 
-    command = add("grade", parents=[kind], help="grade one report, with no container")
-    command.add_argument("--seed", type=parse_seed, required=True, help="any integer from 0")
-    command.add_argument("file", type=Path, metavar="FILE", help="the report, a drift.json")
+    command = add("grade", help="grade one report, with no container")
+    command.add_argument("--seed", type=parse_seed, help="any integer from 0; omit it for a trial")
+    command.add_argument("--kind", choices=generate.KINDS, help="default: clean, or the trial's")
+    command.add_argument(
+        "file",
+        type=lambda text: text if text == "-" else Path(text),  # Path would turn ./- into -
+        metavar="FILE",
+        help="a drift.json, or - for standard input; with no --seed, a trial's folder",
+    )
     command.add_argument("--json", action="store_true", help="print JSON")
     command.set_defaults(run=run_grade)
+
+    command = add("try", parents=[kind, rates], help="score a program on many seeds")
+    command.add_argument(
+        "--seeds", type=parse_seeds, default="1-20", help=f"{seeds_help}; default: 1-20"
+    )
+    command.add_argument(
+        "--timeout", type=parse_seconds, default=60, help="seconds for each seed; default: 60"
+    )
+    command.add_argument("--workers", type=parse_workers, help="default: one for each core")
+    command.add_argument(
+        "command",
+        nargs="+",
+        metavar="COMMAND",
+        help="after --; {app} in it stands for the seed's folder, which is also in APP_DIR",
+    )
+    command.set_defaults(run=_run_try)
+
+    command = add("show", parents=[kind], help="print one household and its traps")
+    command.add_argument("--seed", type=parse_seed, required=True, help="any integer from 0")
+    command.add_argument("--out", type=Path, metavar="APP", help="also write its inputs here")
+    command.set_defaults(run=_run_show)
     return parser
 
 

@@ -137,13 +137,32 @@ def _read_config(result: dict[str, Any], known: dict[str, object]) -> dict[str, 
     }
 
 
+def _seed_and_kind(task_name: str) -> tuple[int, str]:
+    name = TASK_NAME.fullmatch(task_name)
+    kind, seed = name.groups() if name else (None, None)
+    return int(seed or 1), kind.removeprefix("-") if kind else "clean"
+
+
+def find_report(folder: Path) -> tuple[Path, int, str]:
+    """A trial's report, with the seed and kind to grade it on."""
+    path = folder / "result.json"
+    if not path.is_file():
+        raise UsageError(f"{folder} is not a trial's folder. To grade a report, give its --seed.")
+    with reading(path, "a trial"):
+        name = lookup(json.loads(path.read_bytes()), "task_name", str, required=True)
+        if not TASK_NAME.fullmatch(name):
+            raise UsageError(f"{folder} is a trial of another task, {name}")
+        if not (folder / "artifacts").is_dir():
+            raise UsageError(f"{folder} has no artifacts/, so there is no report to grade")
+        return folder / "artifacts/app/output/drift.json", *_seed_and_kind(name)
+
+
 def read_trial(folder: Path, result: dict[str, Any]) -> Trial:
     rewards = _read_rewards(folder, result)
     agent = lookup(result, "agent_info.name", str, required=True)
     parts = (lookup(result, f"agent_info.model_info.{key}", str) for key in ("provider", "name"))
     model = "/".join(filter(None, parts)) or None
-    name = TASK_NAME.fullmatch(result.get("task_name", ""))
-    kind, seed = name.groups() if name else (None, None)
+    seed, kind = _seed_and_kind(result.get("task_name", ""))
     settings = lookup(result, "config.agent.kwargs", dict) or {}
     return Trial(
         folder=folder,
@@ -153,8 +172,8 @@ def read_trial(folder: Path, result: dict[str, Any]) -> Trial:
         causes=read_causes(folder, [m for m in METRICS if rewards and not rewards[m]]),
         exception=lookup(result, "exception_info.exception_type", str),
         id=lookup(result, "id", str),
-        seed=int(seed or 1),
-        kind=kind.removeprefix("-") if kind else "clean",
+        seed=seed,
+        kind=kind,
         settings=in_key_order(settings),
         tokens=amount(result, "n_input_tokens", "n_output_tokens"),
         cost_usd=amount(result, "cost_usd"),

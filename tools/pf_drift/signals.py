@@ -14,22 +14,23 @@ class Stopped(KeyboardInterrupt):
 
 
 def stop(number: int, _frame: object) -> None:
-    # Windows has no signal masks, and every command but `check` runs without them.
+    # Windows has no signal masks, and every command but `check` and `try` runs without them.
     if hasattr(signal, "pthread_sigmask") and number in signal.pthread_sigmask(
         signal.SIG_BLOCK, []
     ):
         # One of NumPy's threads took a deferred signal. Raised again here, it waits its turn.
         signal.raise_signal(number)
         return
-    for other in STOPS:
-        signal.signal(other, signal.SIG_IGN)
+    for other in signal.valid_signals():
+        if other in STOPS or signal.getsignal(other) is stop:
+            signal.signal(other, signal.SIG_IGN)
     raise Stopped(number)
 
 
 @contextmanager
-def stopping_once() -> Iterator[None]:
+def stopping_once(stops: tuple[int, ...] = STOPS) -> Iterator[None]:
     # Python lets only the main thread set a handler.
-    numbers = STOPS if threading.current_thread() is threading.main_thread() else ()
+    numbers = stops if threading.current_thread() is threading.main_thread() else ()
     before = {number: signal.signal(number, stop) for number in numbers}
     try:
         yield

@@ -1,6 +1,7 @@
 """A two-account household whose answer is typed in, and ways to run the task on it."""
 
 import json
+import time
 
 import pytest
 
@@ -101,3 +102,10 @@ def flatten(report):
 def assert_same_report(given, expected):
     assert given["as_of"] == expected["as_of"], given
     assert flatten(given) == pytest.approx(flatten(expected), rel=0, abs=1e-12), given
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -11,6 +11,8 @@ import pytest
 
 from pf_drift import Problem
 
+from generate import KINDS
+
 JOB = Path(__file__).with_name("job")
 
 
@@ -37,7 +39,7 @@ def pf_drift(clone, tmp_path):
     return run
 
 
-def test_the_installed_command_checks_exports_reports_and_grades(pf_drift, tmp_path):
+def test_the_installed_command_runs_every_subcommand(pf_drift, tmp_path):
     assert "seed 3: solve.sh + test.sh gives 1.0" in pf_drift("check", "--seeds", "3")
     pf_drift("export", "--seeds", "3", "dataset")
     assert (tmp_path / "dataset/pf-drift-3/tests/pytest.ini").is_file()
@@ -50,3 +52,9 @@ def test_the_installed_command_checks_exports_reports_and_grades(pf_drift, tmp_p
     (tmp_path / "drift.json").write_text(json.dumps(Problem(3, "messy").answer))
     assert pf_drift("grade", "--seed", "3", "--kind", "messy", "drift.json").startswith("reward: 1")
     assert "likely cause: " in pf_drift("grade", "--seed", "3", "drift.json")
+
+    assert "holds only cash" in pf_drift("show", "--seed", "3")
+    oracle = sys.executable, package / "_task/solution/solve.py", "--app", "{app}"
+    for kind in KINDS:
+        text = pf_drift("try", "--seeds", "1-3", "--kind", kind, "--fail-under", "1", "--", *oracle)
+        assert "mean reward        1.000" in text

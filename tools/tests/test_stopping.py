@@ -11,14 +11,9 @@ import pytest
 
 from pf_drift.cli import main
 
+from example import wait_until
+
 PF_DRIFT = [sys.executable, "-m", "pf_drift"]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +46,14 @@ def test_ctrl_c_needs_no_signal_masks(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "args", [["report", Path(__file__).with_name("job")], ["grade", "--seed", "1", "x"], ["--help"]]
+    "args",
+    [
+        ["report", Path(__file__).with_name("job")],
+        ["grade", "--seed", "1", "x"],
+        ["show", "--seed", "1"],
+        ["try", "--seeds", "1", "true"],
+        ["--help"],
+    ],
 )
 def test_a_closed_pipe_is_silent_and_exits_141(args):
     reader, writer = os.pipe()

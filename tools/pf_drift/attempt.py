@@ -1,0 +1,103 @@
+"""Run someone's program on many seeds, grade what it leaves, and leave no process behind."""
+
+import os
+import selectors
+import signal
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
+from threading import Event
+
+from pf_drift import Problem, Result, UsageError, signals
+
+_PROGRESS_EVERY = 100
+_POLL_SECONDS = 0.05
+_PIPE_BYTES = 1 << 20  # the most that a pipe holds
+_KEPT_BYTES = 2_000  # of standard error
+
+
+@dataclass(frozen=True)
+class Attempt:
+    seed: int
+    result: Result
+    exception: str | None  # such as timeout, exit_1 or signal_11
+    errors: str  # the end of its standard error
+    seconds: float
+
+
+def _start(command: list[str], app: Path) -> Popen[bytes]:
+    words = [word.replace("{app}", str(app)) for word in command]
+    env = os.environ | {"APP_DIR": str(app)}
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])  # a child would inherit this thread's mask
+    try:
+        return Popen(
+            words, env=env, stdin=DEVNULL, stdout=DEVNULL, stderr=PIPE, start_new_session=True
+        )
+    except OSError as error:
+        raise UsageError(f"cannot start {command[0]!r}: {error.strerror}") from None
+
+
+def _watch(child: Popen[bytes], deadline: float, stopping: Event) -> bytes:
+    """The end of its standard error, once it exits or its time is up."""
+    assert child.stderr
+    errors = b""
+    with selectors.DefaultSelector() as pipe:
+        pipe.register(child.stderr, selectors.EVENT_READ)
+        while True:
+            # Its own children may hold the pipe open, so only its exit status tells the end.
+            is_over = child.poll() is not None or stopping.is_set() or time.monotonic() > deadline
+            if pipe.select(0 if is_over else _POLL_SECONDS):
+                if more := os.read(child.stderr.fileno(), _PIPE_BYTES):
+                    errors = (errors + more)[-_KEPT_BYTES:]
+                elif not is_over:
+                    with suppress(TimeoutExpired):
+                        child.wait(_POLL_SECONDS)
+            if is_over:
+                return errors
+
+
+def _exception(status: int | None) -> str | None:
+    if status is None:
+        return "timeout"
+    return f"signal_{-status}" if status < 0 else f"exit_{status}" if status else None
+
+
+def _attempt(command: list[str], problem: Problem, timeout: float, stopping: Event) -> Attempt:
+    with problem.app() as app:
+        start = time.monotonic()
+        with _start(command, app) as child:
+            try:
+                errors = _watch(child, start + timeout, stopping)
+                exception, seconds = _exception(child.returncode), time.monotonic() - start
+            finally:
+                with suppress(ProcessLookupError, PermissionError):  # the group is already gone
+                    os.killpg(child.pid, signal.SIGKILL)
+        result = problem.grade(app / "output/drift.json")
+    text = errors.decode(errors="replace").replace(str(app), "{app}")
+    return Attempt(problem.seed, result, exception, text, seconds)
+
+
+def attempt_seeds(
+    command: list[str], seeds: list[int], kind: str, timeout: float, workers: int | None
+) -> list[Attempt]:
+    attempts, stopping = [], Event()
+    # Threads are enough, as they mostly wait for the program.
+    pool = ThreadPoolExecutor(workers or os.cpu_count())
+    # No hang-up reaches a program in a session of its own. Under nohup, none is meant to.
+    is_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    with signals.stopping_once(() if is_nohup else (signal.SIGHUP,)):
+        try:
+            for attempt in pool.map(
+                lambda seed: _attempt(command, Problem(seed, kind), timeout, stopping), seeds
+            ):
+                attempts.append(attempt)
+                if len(attempts) % _PROGRESS_EVERY == 0:
+                    print(f"tried {len(attempts)} of {len(seeds)} seeds", file=sys.stderr)
+        finally:
+            stopping.set()
+            pool.shutdown(cancel_futures=True)
+    return attempts

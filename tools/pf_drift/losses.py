@@ -1,0 +1,80 @@
+"""Sum up a program's attempts as `report` does a job's trials, and explain its losses."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from pf_drift import Result
+from pf_drift.attempt import Attempt
+from pf_drift.job import Trial
+from pf_drift.render import describe, labels, lines_to_text, render_agent
+from pf_drift.report import summarize_agent
+from pf_drift.shapes import Summary
+from pf_drift.task import verify
+
+_MAX_SEEDS, _MAX_FAULTS, _MAX_ERROR_LINES = 5, 2, 5
+
+
+def _causes(result: Result) -> list[str]:
+    return sorted({cause for found in result.causes.values() for cause in found})
+
+
+def summarize_attempts(attempts: list[Attempt], program: str, kind: str) -> Summary:
+    trials = [
+        Trial(
+            folder=Path(f"seed {attempt.seed}"),
+            agent=Path(program).name,
+            model=None,
+            rewards=attempt.result.rewards,
+            causes=_causes(attempt.result),
+            exception=attempt.exception,
+            seed=attempt.seed,
+            kind=kind,
+            agent_seconds=attempt.seconds,
+        )
+        for attempt in attempts
+    ]
+    return {
+        "job": "",
+        "jobs": [],
+        "agents": [summarize_agent(trials) | {"job": ""}],
+        "comparisons": [],
+        "other_tasks": 0,
+        "unfinished": 0,
+        "unfinished_trials": [],
+        "partial_jobs": [],
+    }
+
+
+def explain_result(result: Result, max_faults: int | None = None) -> Iterator[str]:
+    """Each metric's score, and where it was lost, its causes, hints and faults."""
+    for metric, faults in result.faults.items():
+        yield f"{metric}: {result.rewards[metric]}"
+        text = verify.explain(faults[:max_faults], result.causes[metric], result.hints)
+        yield from (f"  {line}" for line in text.splitlines())
+
+
+def _first_losses(attempts: list[Attempt], kind: str) -> Iterator[str]:
+    def section(attempt: Attempt, title: str, lines: list[str]) -> list[str]:
+        inputs = f"inputs: pf-drift show --seed {attempt.seed} --kind {kind} --out APP"
+        return ["", f"seed {attempt.seed} {title}", *(f"  {line}" for line in (*lines, inputs))]
+
+    reported = [attempt for attempt in attempts if "no_report" not in _causes(attempt.result)]
+    if wrong := next((a for a in reported if a.result.rewards["reward"] < 1), None):
+        why = list(explain_result(wrong.result, _MAX_FAULTS))
+        yield from section(wrong, "left a wrong report", why)
+    if crash := next((attempt for attempt in attempts if attempt.exception), None):
+        end = crash.errors.expandtabs().rstrip().splitlines()[-_MAX_ERROR_LINES:]
+        yield from section(crash, f"ended in {crash.exception}", end)
+    if not reported:
+        yield ""
+        yield "No seed left a report. It is expected at {app}/output/drift.json, where {app} is the"
+        yield "seed's folder: write {app} in the command, or read APP_DIR."
+
+
+def render_attempts(summary: Summary, attempts: list[Attempt]) -> str:
+    [row], [label] = summary["agents"], labels(summary["agents"])
+    lines = [f"  {trial['trial']}  ({describe(trial)})" for trial in row["to_open"][:_MAX_SEEDS]]
+    if more := len(row["to_open"][_MAX_SEEDS:]):
+        lines.append(f"  and {more:,} more")
+    rates = render_agent(row | {"to_open": []}, label).splitlines()
+    return lines_to_text([*rates, *lines, *_first_losses(attempts, row["kind"])])

@@ -1,0 +1,84 @@
+"""`pf-drift grade`, on a file, standard input and a trial's folder."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pf_drift import Problem
+from pf_drift.cli import main
+
+from example import write
+from jobs import NAME
+
+ANSWER = Problem(7, "messy").answer
+SEED = "--seed", "7", "--kind", "messy"
+TRIAL = {
+    "result.json": json.dumps({"task_name": f"{NAME}-messy-7"}),
+    "artifacts/app/output/drift.json": json.dumps(ANSWER),
+}
+
+
+def test_it_prints_rewards_causes_hints_faults_and_the_seed(tmp_path, capsys):
+    write(tmp_path, {"a.json": json.dumps(ANSWER | {"as_of": "2011-06-30"})})
+    command = ["grade", *SEED, str(tmp_path / "a.json")]
+    assert main(command) == 0
+    fault = f'as_of: got "2011-06-30", expected "{ANSWER["as_of"]}"'
+    hint = (
+        f"as_of is the latest date with a close for every held ticker, which is {ANSWER['as_of']}."
+    )
+    assert capsys.readouterr().out.splitlines() == [
+        *("reward: 0.5", "as_of_and_weights: 0.0", "  likely cause: date", f"    date: {hint}"),
+        *(f"  {fault}", "breaches_exact: 1.0", "graded against messy seed 7"),
+    ]
+    assert main([*command, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == {
+        "rewards": {"reward": 0.5, "as_of_and_weights": 0, "breaches_exact": 1},
+        "causes": {"as_of_and_weights": ["date"], "breaches_exact": []},
+        "faults": {"as_of_and_weights": [fault], "breaches_exact": []},
+        "hints": {"date": hint},
+        "seed": 7,
+        "kind": "messy",
+    }
+
+
+@pytest.mark.parametrize(("file", "reward"), [("-", "1.0"), ("./-", "0.5")])
+def test_a_dash_alone_is_standard_input(tmp_path, file, reward):
+    write(tmp_path, {"-": json.dumps(ANSWER | {"breaches": []})})
+    command = [sys.executable, "-m", "pf_drift", "grade", *SEED, file]
+    out = subprocess.check_output(command, cwd=tmp_path, input=json.dumps(ANSWER), text=True)
+    assert out.startswith(f"reward: {reward}")
+
+
+def test_endless_input_is_cut_off(monkeypatch, capsys):
+    with Path("/dev/zero").open() as zeros:
+        monkeypatch.setattr(sys, "stdin", zeros)
+        assert main(["grade", *SEED, "-"]) == 0
+    assert "is over 1 MiB" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("flags", [[], ["--kind", "messy"]])
+def test_a_trial_gives_its_own_seed_and_kind(tmp_path, flags, capsys):
+    assert main(["grade", *flags, str(write(tmp_path, TRIAL)), "--json"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert (result["rewards"]["reward"], result["seed"], result["kind"]) == (1, 7, "messy")
+
+
+@pytest.mark.parametrize(
+    ("files", "args", "cause"),
+    [
+        (TRIAL, ["--kind", "clean", "."], "is a trial of messy seed 7"),
+        (TRIAL, ["artifacts/app/output/drift.json"], "give its --seed"),
+        (TRIAL, ["-"], "give its --seed"),
+        ({"result.json": TRIAL["result.json"]}, ["."], "has no artifacts/"),
+        (TRIAL | {"result.json": '{"task_name": "a/b"}'}, ["."], "another task, a/b"),
+        (TRIAL | {"result.json": '{"task_na'}, ["."], "result.json is not a trial"),
+        (TRIAL | {"result.json": '{"n_total_trials": 1}'}, ["."], "result.json is not a trial"),
+    ],
+)
+def test_what_is_no_trial_to_grade_is_refused(tmp_path, files, args, cause, monkeypatch, capsys):
+    monkeypatch.chdir(write(tmp_path, files))
+    assert main(["grade", *args]) == 2
+    assert cause in capsys.readouterr().err

@@ -1,0 +1,119 @@
+"""A hint names where its cause bites, and `pf-drift show` prints the same traps."""
+
+import re
+from collections import Counter
+
+import pytest
+
+from pf_drift import Problem
+from pf_drift.blind import BLIND
+from pf_drift.cli import main
+from pf_drift.show import show
+from pf_drift.task import cause_hints, cause_names
+
+from example import ACCOUNTS, HOLDINGS, IPS, write
+from generate import KINDS
+from household import parse_household, read_household
+from reference import work_out
+
+
+def to_name(problem):
+    """What each cause's hint must name, found in the files' own text."""
+    files, answer = problem.files, problem.answer
+    rows = {name: [row.split(",") for row in text.splitlines()[1:]] for name, text in files.items()}
+    prices = {name[12:-4]: rows[name] for name in files if name.startswith("data/")}
+    policy = re.findall(r"(\w+): (\S+)", files[IPS])
+    absolute, relative = (value for key, value in policy if key.endswith("_band"))
+    ids, lots, net = [row[0] for row in rows[ACCOUNTS]], rows[HOLDINGS], Counter()
+    for _, ticker, quantity in lots:
+        net[ticker] += int(quantity.replace(".", ""))
+    held = {ticker for ticker in net if net[ticker]}
+    days = sorted({row[0] for table in prices.values() for row in table})
+    [empty] = (sleeve for sleeve, weight in answer["household_weights"].items() if not weight)
+    return {
+        "lagging_ticker": {answer["as_of"]}
+        | {t for t in held if prices[t][-1][0] < days[-1] or not prices[t][-1][4]},
+        "unheld_ticker": prices.keys() - held,
+        "price_gap": {
+            t for t in held if [row[0] for row in prices[t] if row[4]] != days[: len(prices[t])]
+        },
+        "names": {name for name in ids if name[0] == "0"} | held & {"ON", "NA"},
+        "lots": {
+            lot[1] for lot in lots if lot[1] in held and ("-" in lot[2] or lots.count(lot) > 1)
+        },
+        "cash": set(ids) - {lot[0] for lot in lots} | {t for t, s in policy if s == "cash"},
+        "omitted": {empty},
+        "zero_target": {absolute} | {sleeve for sleeve, target in policy if target == "0.00"},
+        "band_rule": {absolute, relative} | ({empty} if problem.kind == "messy" else set()),
+    }
+
+
+def words(text):
+    return set(re.findall(r"\w+(?:[-.]\w+)*", text))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_trap_blind_solution_is_told_where_it_went_wrong_on_100_seeds(kind):
+    for seed in range(1, 101):
+        problem = Problem(seed, kind)
+        household, names = parse_household(problem.files), to_name(problem)
+        hints = {}
+        for blind in (blind for blind in BLIND.values() if kind in blind.kinds):
+            result = problem.grade(blind.script(household).report())
+            assert result.hints.keys() == set().union(*result.causes.values()) != set()
+            hints |= result.hints
+        for cause in hints.keys() & names.keys():
+            assert names[cause] <= words(hints[cause]), (seed, cause)
+            if cause != "lots":  # which also names a position of its own choice
+                assert words(hints[cause]) & household.closes.keys() <= names[cause], (seed, cause)
+        account, count, ticker = re.search(r"(\S+) has (\d+) lots of (\w+)", hints["lots"]).groups()
+        assert problem.files[HOLDINGS].count(f"\n{account},{ticker},") == int(count) > 1
+        sold_out = {ticker for _, ticker, _ in household.lots} - household.held
+        assert set(re.findall(r"(\w+) has prices but was sold", hints["unheld_ticker"])) == sold_out
+
+        lines = show(problem).splitlines()
+        assert max(map(len, lines)) <= 100
+        assert len(set(lines) - {""}) == len(lines) - lines.count("")
+        assert set().union(*names.values()) - {
+            *re.findall(r"_band: (.*)", problem.files[IPS])
+        } <= words(" ".join(lines))
+
+
+def test_the_hint_for_names_says_what_misreads_each():
+    problem = Problem(1, "messy")
+    assert problem.grade(problem.answer | {"account_weights": {"x": {}}}).hints["names"] == (
+        "Keep the names of accounts, sleeves and tickers exactly, as text. "
+        "Here 02633833 starts with a zero, and PyYAML reads the ticker ON as true."
+    )
+
+
+@pytest.mark.parametrize("cause", cause_names.Cause)
+def test_a_household_with_no_such_trap_gets_the_rule_alone(app, cause):
+    household = read_household(app)
+    hint = cause_hints.hint(cause, household, work_out(household))
+    assert ("Here" in hint) == (cause in ("lagging_ticker", "cash"))
+    assert ("2025-03-13" in hint) == (cause in ("lagging_ticker", "date"))
+
+
+def test_a_bar_passes_its_band_just_where_there_is_a_breach():
+    for seed in range(30):
+        problem = Problem(seed, "messy")
+        for line in show(problem).split("\n\n")[1].splitlines()[1:]:
+            sleeve = line.split()[0]
+            is_breach = any(entry["sleeve"] == sleeve for entry in problem.answer["breaches"])
+            assert bool(re.search(r"#\|####:|:####\|#", line)) == is_breach, line
+            assert ("#:" if problem.answer["drift"][sleeve] > 0 else ":#") not in line
+
+
+def test_show_writes_the_inputs_and_an_output_folder(tmp_path):
+    for seed in "1", "2":
+        assert main(["show", "--seed", seed, "--out", str(tmp_path)]) == 0
+    written = {p.relative_to(tmp_path).as_posix(): p.read_text() for p in tmp_path.rglob("*.*")}
+    assert (written, (tmp_path / "output").is_dir()) == (Problem(2).files, True)
+
+
+def test_show_spares_a_persons_files(tmp_path, capsys):
+    write(tmp_path, {"data/prices/SPY.csv": "mine"})
+    assert main(["show", "--seed", "2", "--out", str(tmp_path)]) == 2
+    assert "SPY.csv would be lost" in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["data"]

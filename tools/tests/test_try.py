@@ -1,0 +1,163 @@
+"""`pf-drift try` scores any program, says why it lost, and leaves no process or folder."""
+
+import json
+import os
+import resource
+import shlex
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+
+from pf_drift import TASK
+from pf_drift.cli import main
+
+from example import wait_until
+
+ORACLE = shlex.join([sys.executable, str(TASK / "solution/solve.py"), "--app"]) + ' "$APP_DIR"'
+HANG = "sleep 600 & touch started; wait"
+
+
+def has_no_writer(fifo):
+    with suppress(BlockingIOError):
+        return os.read(fifo, 1) == b""
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts `pf-drift try`. Afterwards, none of its processes or folders may be left."""
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    os.mkfifo(tmp_path / "alive")
+    alive = os.open(tmp_path / "alive", os.O_RDONLY | os.O_NONBLOCK)
+
+    def start(*args, script=None, **options):
+        # Every process that the script starts holds `alive` open.
+        program = ["--", "sh", "-c", f"exec 9> alive; {script}"] if script else []
+        command = [sys.executable, "-m", "pf_drift", "try", *args, *program]
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        env = os.environ | {"TMPDIR": str(scratch)}
+        return subprocess.Popen(command, cwd=tmp_path, env=env, text=True, **pipes, **options)
+
+    yield start
+    wait_until(lambda: has_no_writer(alive))
+    os.close(alive)
+    assert list(scratch.iterdir()) == []
+
+
+@pytest.fixture
+def run(start):
+    def run(*args, typed="", **options):
+        with start(*args, **options) as process:
+            out, err = process.communicate(typed, timeout=120)
+        return process.returncode, out, err
+
+    return run
+
+
+def outcomes(out):
+    [row] = json.loads(out)["agents"]
+    return [(trial["trial"], trial["reward"], trial["exception"]) for trial in row["trials"]]
+
+
+@pytest.mark.parametrize(
+    ("ending", "exception"),
+    [("sleep 600 &", None), ("exit 3", "exit_3"), ("kill -KILL $$", "signal_9")],
+)
+def test_a_report_is_graded_however_the_program_ends(run, ending, exception):
+    status, out, _ = run("--seeds", "2,1", "--json", script=f"{ORACLE}; {ending}")
+    assert (status, outcomes(out)) == (0, [("seed 2", 1, exception), ("seed 1", 1, exception)])
+
+
+def test_a_hang_with_a_child_is_a_timeout_whose_report_counts(run):
+    script = f"echo {{}} > {{app}}/output/drift.json; {HANG}"
+    _, out, _ = run("--seeds", "1", "--timeout", "2", script=script)
+    assert "seed 1  (reward 0.0, format, timeout)" in out
+
+
+def test_a_crash_shows_the_end_of_its_errors_as_text(run):
+    script = r"seq 9999 >&2; printf '\033[2J\377 {app}/x\n' >&2; exit 1"
+    _, out, _ = run("--seeds", "1-7", "--kind", "messy", script=script)
+    assert "  seed 5  (reward 0.0, no_report, exit_1)\n  and 2 more\n" in out
+    assert "seed 1 ended in exit_1\n  9996\n" in out
+    assert "  \\x1b[2J\ufffd {app}/x\n  inputs: pf-drift show --seed 1 --kind messy --out" in out
+    assert "expected at {app}/output/drift.json" in out
+
+
+def test_endless_output_costs_no_memory_or_disk(start):
+    def no_large_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+
+    flags = "--seeds", "1", "--timeout", "3", "--json"
+    # A child's peak memory starts from its parent's, so compare with a quiet program's.
+    peaks = []
+    for script in HANG, "yes & yes >&2":
+        with start(*flags, script=script, preexec_fn=no_large_files) as process:
+            assert outcomes(process.stdout.read()) == [("seed 1", 0, "timeout")]
+            peaks.append(os.wait4(process.pid, 0)[2].ru_maxrss)
+    assert peaks[1] < 1.2 * peaks[0]
+
+
+@pytest.mark.parametrize("program", ["no-such-program", "./scratch", "{app}/policy/ips.yaml"])
+def test_a_program_that_cannot_start_is_a_usage_error(run, program):
+    status, out, err = run("--seeds", "1-5000", "--", program, "--key=hush")
+    assert (status, out, "hush" in err) == (2, "", False)
+    assert err.startswith(f"pf-drift: cannot start {program!r}: ")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_stop_ends_every_program_at_once(start, tmp_path, number):
+    def not_nohup():
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+    with start("--seeds", "1-5000", script=HANG, preexec_fn=not_nohup) as process:
+        wait_until((tmp_path / "started").exists)
+        process.send_signal(number)
+        assert process.communicate(timeout=20) == ("", "")
+    assert process.returncode == 128 + number
+
+
+def test_under_nohup_a_hang_up_stops_nothing(run):
+    def nohup():
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+    assert run("--seeds", "1", script="kill -HUP $PPID", preexec_fn=nohup)[0] == 0
+
+
+CHECKS = """
+import os, signal, sys
+assert sys.argv[1:] == [f"--in={os.environ['APP_DIR']}/", "--", "$HOME *"], sys.argv
+assert os.listdir(os.environ["APP_DIR"] + "/output") == [] and os.path.exists("alive")
+assert not signal.pthread_sigmask(signal.SIG_BLOCK, []) and not sys.stdin.read()
+"""
+
+
+def test_a_program_gets_its_words_and_folder_but_no_input_and_no_blocked_signal(run):
+    def block():
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
+
+    command = "--", sys.executable, "-c", CHECKS, "--in={app}/", "--", "$HOME *"
+    _, out, _ = run("--seeds", "1", "--json", *command, typed="hello", preexec_fn=block)
+    assert outcomes(out) == [("seed 1", 0, None)]
+
+
+@pytest.mark.parametrize("form", [[], ["--json"], ["--markdown"]])
+def test_each_form_has_the_gate_and_no_argument(run, form):
+    status, out, err = run("--seeds", "1-100", "--fail-under", "0.1", *form, script=": hush")
+    assert (status, "hush" in out + err, "no_report" in out) == (1, False, True)
+    assert err.startswith("tried 100 of 100 seeds\nFAILED: sh has a mean reward of 0,")
+
+
+def test_workers_run_side_by_side(run):
+    script = "touch w$$; until [ $(ls w* | wc -l) = 3 ]; do sleep 0.1; done"
+    _, out, _ = run("--seeds", "1-3", "--workers", "3", "--timeout", "20", "--json", script=script)
+    assert [exception for *_, exception in outcomes(out)] == [None] * 3
+
+
+@pytest.mark.parametrize("flag", ["--timeout=0", "--timeout=nan", "--timeout=1m", "--workers=0"])
+def test_a_bad_limit_is_refused(flag, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["try", flag, "--", "true"])
+    assert "is not a" in capsys.readouterr().err
