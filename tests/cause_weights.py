@@ -62,7 +62,8 @@ def find_culprit(table: Table, suspects: Iterable[Suspect]) -> Suspect | None:
             if reproduces(suspect, groups):
                 return suspect
             but_for_cash = but_for_cash or Suspect(suspect.causes | {Cause.CASH}, suspect.value)
-    return but_for_cash
+    # Unreadable weights may hide that each account has a denominator of its own.
+    return None if Cause.FORMAT in table.causes and len(table.rows) > 1 else but_for_cash
 
 
 def left_out(sleeves: Iterable[str]) -> set[Cause]:

@@ -123,6 +123,13 @@ def test_unreadable_figures_add_no_cause_but_format(name):
         assert found <= {"format", *(BLIND[name].causes if name else ())}
 
 
+def test_the_few_readable_shares_of_accounts_are_not_blamed_on_cash():
+    report = blind_report(parse_household(problem_for(1).files), "account_denominator")
+    for row in report["account_weights"].values():
+        row |= {s: str(weight) for s, weight in row.items() if s != "cash" or weight == 1}
+    assert causes_of(report) == (["format"], [])
+
+
 def test_any_omitted_account_is_omitted(right):
     rows = right["account_weights"]
     for account in rows:
