@@ -88,10 +88,7 @@ def read_table(given: object, accounts: dict[str, str], household: Household) ->
         return kept
 
     rows = entries(given, accounts, lambda row: isinstance(row, dict))
-    figures = {name: entries(row, sleeves, is_number) for name, row in rows.items()}
-    # If no more than zeros and cash can be read, they would fit any explanation.
-    if table.is_whole or any(row[s] for row in figures.values() for s in row if s != "cash"):
-        table.rows = with_slack(figures)
+    table.rows = with_slack({name: entries(row, sleeves, is_number) for name, row in rows.items()})
     return table
 
 

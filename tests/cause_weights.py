@@ -4,7 +4,7 @@ Values are compared in proportion, so that a wrong denominator hides no mistake 
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, tee
+from itertools import chain, product, tee
 
 from cause_figures import HOUSEHOLD, Figure, Table, in_proportion, is_coarse
 from cause_names import Cause
@@ -62,8 +62,7 @@ def find_culprit(table: Table, suspects: Iterable[Suspect]) -> Suspect | None:
             if reproduces(suspect, groups):
                 return suspect
             but_for_cash = but_for_cash or Suspect(suspect.causes | {Cause.CASH}, suspect.value)
-    # Unreadable weights may hide that each account has a denominator of its own.
-    return None if Cause.FORMAT in table.causes and len(table.rows) > 1 else but_for_cash
+    return but_for_cash
 
 
 def left_out(sleeves: Iterable[str]) -> set[Cause]:
@@ -126,8 +125,7 @@ def table_causes(
     if is_by_account(table):
         yield Cause.ACCOUNT_DENOMINATOR
     if culprit is None:
-        if Cause.FORMAT not in table.causes:
-            yield Cause.VALUATION
+        yield Cause.VALUATION
         if table.is_whole and not shows_cash(table):
             yield Cause.CASH
         if any(0.8 < max(sizes) / unit < 1.25 for unit in (PERCENT, total)):
@@ -147,11 +145,24 @@ def own_sums(accounts: Table) -> Suspect:
     return Suspect(set(), lambda _, s: sum(row[s].value for row in rows if s in row))
 
 
+def _if_readable(
+    table: Table, right: Suspect, rows: Iterable[str], sleeves: Iterable[str]
+) -> Table:
+    """The table, or an empty one if it hides a holding, as the rest may then fit any mistake."""
+    held = (cell for cell in product(rows, sleeves) if right.value(*cell))
+    if Cause.FORMAT in table.causes and any(s not in table.rows.get(a, {}) for a, s in held):
+        return Table(is_whole=False)
+    return table
+
+
 def value_causes(
     accounts: Table, weights: Table, suspects: Iterator[Suspect], household: Household, total: float
 ) -> set[Cause]:
     """The causes of the account weights, and of any further mistake in the household's."""
     right = next(suspects)
+    pooled_right = pooled(right, household.cash)
+    accounts = _if_readable(accounts, right, household.cash, household.targets)
+    weights = _if_readable(weights, pooled_right, [HOUSEHOLD], household.targets)
     for_accounts, for_household = tee(chain([right], suspects))
     culprit = find_culprit(accounts, for_accounts)
     causes = set(table_causes(accounts, culprit, right, household, total))
@@ -168,7 +179,7 @@ def value_causes(
             (pooled(suspect, household.cash) for suspect in for_household),
         ),
     )
-    causes.update(table_causes(weights, culprit, pooled(right, household.cash), household, total))
+    causes.update(table_causes(weights, culprit, pooled_right, household, total))
     if absent and not lost_cash & causes:
         causes.add(Cause.OMITTED)
     return causes

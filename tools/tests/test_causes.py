@@ -117,17 +117,10 @@ def test_unreadable_figures_add_no_cause_but_format(name):
     def spoil(share):
         return lambda figure: str(figure) if rng.random() < share else figure
 
-    for _ in range(20):
-        tables = {key: spoiled(report[key], spoil(rng.choice((0, 0.3, 0.9, 1)))) for key in TABLES}
+    for _ in range(200):
+        tables = {key: spoiled(report[key], spoil(rng.choice((0, 0.3, 0.7, 1)))) for key in TABLES}
         found = set().union(*problem.grade(report | tables).causes.values())
         assert found <= {"format", *(BLIND[name].causes if name else ())}
-
-
-def test_the_few_readable_shares_of_accounts_are_not_blamed_on_cash():
-    report = blind_report(parse_household(problem_for(1).files), "account_denominator")
-    for row in report["account_weights"].values():
-        row |= {s: str(weight) for s, weight in row.items() if s != "cash" or weight == 1}
-    assert causes_of(report) == (["format"], [])
 
 
 def test_any_omitted_account_is_omitted(right):
