@@ -1,17 +1,19 @@
-"""The JSON that `check --json` and `report --json` promise. docs/commands.md explains each key."""
+"""The JSON that `check`, `report` and `try` print. A key, once released, stays."""
 
 from typing import TypedDict
 
 
 class ShellRun(TypedDict):
+    """One seed through solve.sh and test.sh."""
+
     seed: int
     reward: float | None
 
 
 class SolutionRow(TypedDict):
-    must: str
-    seeds: int
-    held: int
+    must: str  # its rule, in words
+    seeds: int  # tried
+    held: int  # seeds on which the rule held
     mean_reward: float | None
 
 
@@ -22,11 +24,14 @@ class Failure(TypedDict):
 
 
 class Proof(TypedDict):
+    """What `check --json` prints."""
+
     ok: bool
     kind: str
     seeds: int
     shell: list[ShellRun]
     solutions: dict[str, SolutionRow]
+    # How often the best guess at each is right.
     commonest_breach_set_share: float
     commonest_lagging_ticker_share: float
     commonest_as_of_distance_share: float
@@ -34,65 +39,73 @@ class Proof(TypedDict):
 
 
 class Estimate(TypedDict):
+    """A mean over seeds, and its 95% interval."""
+
     value: float
     low: float
     high: float
 
 
 class TrialToOpen(TypedDict):
-    trial: str
-    reward: float | None
+    trial: str  # its folder, or for `try`, "seed N"
+    reward: float | None  # None if it errored
     causes: list[str]
     exception: str | None
 
 
 class TrialEntry(TrialToOpen):
     seed: int
-    task_checksum: str | None
+    task_checksum: str | None  # as Harbor recorded it
 
 
 class AgentRow(TypedDict):
     job: str
     agent: str
     model: str | None
-    version: str | None
-    settings: dict[str, object]
-    config: dict[str, object]
+    version: str | None  # the agent's
+    settings: dict[str, object]  # the agent's kwargs
+    config: dict[str, object]  # the rest of its configuration, less what is unset
     kind: str
-    seeds: int
+    seeds: int  # with a scored trial
     scored: int
     errored: int
+    # Each rate is None if nothing was scored.
     mean_reward: Estimate | None
     solved: Estimate | None
     as_of_and_weights: Estimate | None
     breaches_exact: Estimate | None
+    # How many scored trials have each.
     causes: dict[str, int]
     exceptions: dict[str, int]
+    # Per scored trial that records one. Tokens are input plus output.
     mean_tokens: float | None
     mean_cost_usd: float | None
     mean_agent_seconds: float | None
-    to_open: list[TrialToOpen]
+    to_open: list[TrialToOpen]  # the trials short of 1.0
     trials: list[TrialEntry]
 
 
 class Comparison(TypedDict):
+    # Indexes into the summary's agents.
     baseline: int
     other: int
-    seeds: int
-    mean_difference: float | None
+    seeds: int  # that both scored
+    mean_difference: float | None  # other minus baseline; None with no such seed
     better: int
     worse: int
     same: int
     p: float
-    tasks_differ: int
+    tasks_differ: int  # seeds on which the two rows' task_checksum differs
 
 
 class Summary(TypedDict):
-    job: str
+    """What `report --json` and `try --json` print."""
+
+    job: str  # the first of the jobs; `try` has none
     jobs: list[str]
     agents: list[AgentRow]
     comparisons: list[Comparison]
-    other_tasks: int
+    other_tasks: int  # skipped trials
     unfinished: int
-    unfinished_trials: list[str]
+    unfinished_trials: list[str]  # the folders of those that had started
     partial_jobs: list[str]

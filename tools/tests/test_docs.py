@@ -1,0 +1,66 @@
+"""The README and the manual say what the code does."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pf_drift import TASK
+from pf_drift.blind import BLIND
+from pf_drift.task import cause_names
+
+from generate import KINDS
+
+README = (TASK / "README.md").read_text()
+MANUAL = {path.name: path.read_text() for path in TASK.glob("docs/*.md")}
+
+
+def table_under(header):
+    """The design review's table whose first column has this header, as a dict for each row."""
+    [text] = re.findall(rf"(?m)^\| {header} \|.*\n(?:\|.*\n)+", MANUAL["design-review.md"])
+    names, _, *rows = ([cell.strip() for cell in line.split("|")] for line in text.splitlines())
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def less_timings(text):
+    return re.sub(r"(?m)[\d.]+ s$", "", text)
+
+
+@pytest.mark.parametrize("name", ["show", "try"])
+def test_the_readmes_output_is_real(name):
+    [(command, shown)] = re.findall(rf"(?s)```console\n\$ (pf-drift {name} .*?)\n(.*?)```", README)
+    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    env = os.environ | {"PATH": path}
+    out = subprocess.check_output(command, shell=True, cwd=TASK, env=env, text=True)
+    assert less_timings(out) == less_timings(shown)
+
+
+def test_the_readmes_python_runs(capsys):
+    [code] = re.findall(r"(?s)```python\n(.*?)```", README)
+    exec(code)
+    assert "'reward': 0.0" in capsys.readouterr().out
+
+
+def test_the_trap_table_has_each_solutions_metric_causes_and_kinds():
+    metrics = {"weights": "as_of_and_weights", "breaches": "breaches_exact"}
+    table = {
+        row["Solution"].strip("`"): (
+            metrics[row["Loses"]],
+            tuple(re.findall(r"`(\w+)`", row["Cause"])),
+            {kind for kind in KINDS if row.get(kind.title())},
+        )
+        for row in table_under("Solution")
+    }
+    assert table == {name: (b.loses, b.causes, set(b.kinds)) for name, b in BLIND.items()}
+
+
+def test_the_table_of_causes_has_each_in_order():
+    assert [row["Cause"].strip("`") for row in table_under("Step")] == list(cause_names.Cause)
+
+
+def test_the_docs_stay_short():
+    assert len(README.split()) < 950
+    assert sum(len(page.split()) for page in MANUAL.values()) <= 6_000
