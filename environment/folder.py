@@ -45,9 +45,9 @@ def _would_lose(files: dict[str, str], app: Path) -> Path | None:
     """A file that this seed would replace, and that nothing shows to be a seed's."""
     listed = names_in(text_of(app / _POLICY))
     for path in sorted({*_stale_prices(app), *(app / name for name in files)}):
-        has_a_policy = path.stem in listed if path.parent.name == "prices" else listed
+        is_covered = path.stem in listed if path.parent.name == "prices" else listed
         own = files.get(path.relative_to(app).as_posix(), "")
-        if not has_a_policy and not own.startswith(text_of(path)):
+        if not is_covered and not own.startswith(text_of(path)):
             return path
     return None
 

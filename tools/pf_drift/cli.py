@@ -96,9 +96,8 @@ def run_grade(args: argparse.Namespace) -> int:
     result = Problem(seed, kind).grade(source)
     lines = [f"reward: {result.rewards['reward']}", *losses.explain_result(result)]
     text = render.lines_to_text([*lines, f"graded against {kind} seed {seed}"])
-    print(
-        json.dumps(asdict(result) | {"seed": seed, "kind": kind}, indent=2) if args.json else text
-    )
+    fields = asdict(result) | {"seed": seed, "kind": kind}
+    print(json.dumps(fields, indent=2) if args.json else text)
     return 0
 
 

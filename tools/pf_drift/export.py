@@ -27,15 +27,13 @@ services:
     network_mode: none
 """
 # Routes and not interfaces, as some kernels put idle tunnels in every container.
-_HEALTHCHECK = (
-    b"""
+_HEALTHCHECK = b"""
 # Some back ends ignore docker-compose.yaml. Harbor's error quotes the command, with its comment.
 [environment.healthcheck]
-command = '[ "$(wc -l < /proc/net/route)" -le 1 ] # %b'
+command = '[ "$(wc -l < /proc/net/route)" -le 1 ] # This back end left the network open. \
+Use Docker or Podman, or export with --network policy.'
 retries = 1
 """
-    % b"This back end left the network open. Use Docker or Podman, or export with --network policy."
-)
 
 
 @dataclass(frozen=True)

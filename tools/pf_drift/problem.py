@@ -136,6 +136,5 @@ class Problem:
             hints = verify.hints_for(causes, self._household, self._answer)
             return Result(grading.rewards(faults), causes, faults, hints)
         verdict = verify.judge(source, self._household, self._answer)
-        return Result(
-            grading.rewards(verdict.faults), verdict.causes, verdict.faults, verdict.hints
-        )
+        rewards = grading.rewards(verdict.faults)
+        return Result(rewards, verdict.causes, verdict.faults, verdict.hints)

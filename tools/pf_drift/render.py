@@ -79,9 +79,8 @@ def render_agent(group: AgentRow, label: str | None = None) -> str:
     lines += [f"  {title}: {note}" for title, note in notes.items() if note]
     seed_of = {trial["trial"]: f"  seed {trial['seed']}" for trial in group.get("trials", [])}
     for trial in group["to_open"]:
-        lines.append(
-            f"  open {trial['trial']}  ({describe(trial)}){seed_of.get(trial['trial'], '')}"
-        )
+        folder = trial["trial"]
+        lines.append(f"  open {folder}  ({describe(trial)}){seed_of.get(folder, '')}")
     return lines_to_text(lines)
 
 
