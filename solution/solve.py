@@ -3,8 +3,6 @@
 The calculation is `net_lots` and `analyze`, at the top. The rest reads and checks the files.
 """
 
-from __future__ import annotations
-
 import argparse
 import csv
 import json
@@ -13,6 +11,7 @@ import re
 import sys
 import warnings
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from io import BytesIO, StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -226,7 +225,7 @@ def read_table(path: Path, keys: list[str], number: str) -> pd.DataFrame:
         raise InputError(f"{path}: {cause} ({error})") from None
     if table["no header"].count():
         refuse_any(table["no header"].dropna(), f"{path}: a row has more values than the header")
-    if table[keys[0]].hasnans:
+    if table[number].hasnans:
         table = table.dropna(subset=wanted, how="all")
     if table[number].dtype.kind not in "if":
         table[number] = parse_numbers(f"{path}: {number}", table[number].astype(str), separator)
@@ -259,8 +258,13 @@ def parse_numbers(where: str, text: Column, separator: str) -> Numbers:
     return only_reading(where, text, readings)
 
 
+@lru_cache(maxsize=4)  # price files mostly share their dates
+def _iso_dates(days: tuple[str, ...]) -> pd.DatetimeIndex:
+    return pd.to_datetime(pd.Index(days), format="%Y-%m-%d", errors="coerce", cache=False)
+
+
 def parse_dates(where: str, text: Column) -> pd.DatetimeIndex:
-    dates = pd.to_datetime(pd.Index(text), format="%Y-%m-%d", errors="coerce", cache=False)
+    dates = _iso_dates(tuple(text.tolist())).rename(text.name)
     # pandas reads "today" under any format, and gives it a time.
     if dates.is_normalized and not dates.hasnans:
         return dates
