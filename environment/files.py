@@ -1,6 +1,7 @@
 """The text of a drawn household's files."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from allocation import FIVE_25, Bands
 from clean import SHARE, Draw, Prices
@@ -19,9 +20,12 @@ def money(cents: int | None) -> str:
     return f"{cents // 100}{CENTS[cents % 100]}" if cents >= 0 else f"-{money(-cents)}"
 
 
+_price = cache(money)  # a few tens of thousands of prices serve every seed
+
+
 def prices_text(prices: Prices) -> str:
     rows = [
-        f"{day},{money(opening)},{money(high)},{money(low)},{money(close)},{volume}"
+        f"{day},{_price(opening)},{_price(high)},{_price(low)},{_price(close)},{volume}"
         for day, (opening, high, low, close, volume) in prices.items()
     ]
     return table("date,open,high,low,close,volume", rows)

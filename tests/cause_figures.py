@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import inf
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class Table:
         self.is_whole = False
 
 
+@lru_cache(maxsize=256)
 def plain(name: str) -> str:
     """A name less its case, punctuation and leading zeros."""
     return re.sub(r"[\W_]", "", name.lower().removesuffix(".0")).lstrip("0")

@@ -4,6 +4,8 @@ import csv
 from collections import defaultdict
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
+from itertools import compress
 from pathlib import Path, PurePosixPath
 
 import yaml
@@ -35,7 +37,7 @@ class Household:
     def held(self) -> set[str]:
         return {ticker for _, ticker in self.positions}
 
-    @property
+    @cached_property
     def newest_date(self) -> str:
         return max(map(max, self.closes.values()))
 
@@ -64,9 +66,9 @@ def parse_prices(name: str, text: str) -> tuple[dict[str, str], dict[str, str]]:
     cells = ",".join(lines).split(",") if lines else []
     if len(cells) != 6 * len(lines):
         raise ValueError(f"{name} must have six values in each row")
-    days = cells[0::6]
-    closes = {day: close for day, close in zip(days, cells[4::6], strict=True) if close}
-    return dict(zip(days, cells[1::6], strict=True)), closes
+    days, opens, closes = cells[0::6], cells[1::6], cells[4::6]
+    quoted = compress(zip(days, closes, strict=True), closes)
+    return dict(zip(days, opens, strict=True)), dict(quoted)
 
 
 def parse_household(files: dict[str, str]) -> Household:

@@ -46,7 +46,9 @@ def is_too_deep(report: Report) -> bool:
     for _ in range(MAX_DEPTH):
         children = (node.values() if isinstance(node, dict) else node for node in level)
         level = [child for group in children for child in group if isinstance(child, dict | list)]
-    return bool(level)
+        if not level:
+            return False
+    return True
 
 
 def read_bounded(path: Path) -> bytes:
