@@ -5,6 +5,7 @@ Targets, weights, drifts and bands are whole basis points.
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from random import Random
 from typing import NamedTuple
@@ -62,6 +63,7 @@ def draw_targets(rng: Random, satellites: list[str]) -> dict[str, int]:
     return {sleeve: percent * 100 for sleeve, percent in (core | small).items()}
 
 
+@cache
 def drift_sizes(part: str, target: int, bands: Bands = FIVE_25) -> range:
     """The sizes of drift with which a sleeve of this target plays its part."""
     relative = target * bands.relative // 10_000

@@ -6,6 +6,7 @@ floating-point library can change a seed's bytes.
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from math import trunc  # as int does, but faster
 from random import Random
 
 from allocation import Allocation, split
@@ -64,7 +65,7 @@ def draw_closes(rng: Random, funds: dict[str, str], days: int) -> dict[str, list
     """Random walks in which a sleeve's funds move together, and every close moves."""
     random, largest = rng.random, {sleeve: SLEEVES[sleeve][0] for sleeve in funds.values()}
     moves = {
-        sleeve: [int((random() - random()) * size) for _ in range(days - 1)]
+        sleeve: [trunc((random() - random()) * size) for _ in range(days - 1)]
         for sleeve, size in largest.items()
     }
     closes = {}
@@ -83,9 +84,9 @@ def draw_prices(rng: Random, days: list[str], closes: list[int]) -> Prices:
     random = rng.random
     for day, opening, close in zip(days, [closes[0], *closes], closes, strict=False):
         low, high = (opening, close) if opening < close else (close, opening)
-        high += int(random() * close) // 300
-        low -= int(random() * close) // 300
-        prices[day] = opening, high, low, close, 200_000 + int(random() * 5_000_000)
+        high += trunc(random() * close) // 300
+        low -= trunc(random() * close) // 300
+        prices[day] = opening, high, low, close, 200_000 + trunc(random() * 5_000_000)
     return prices
 
 
