@@ -115,10 +115,10 @@ def measure(scratch: Path) -> list[list[str]]:
     check = max(race(3, *([*prove, kind] for kind in generate.KINDS)))
     write_large(large, tickers=500, lots=100_000)
     solve: Command = ["python3", TASK / "solution/solve.py", "--app"]
-    tried, ready_made = _time_try(solve)
     plain_py = Path(__file__).with_name("plain.py")
     oracle, plain = race(15, [*solve, large], ["python3", plain_py, large])
-    # Written only now, as a child's peak memory starts from its parent's.
+    # The rest comes only now, as a child's peak memory starts from its parent's.
+    tried, ready_made = _time_try(solve)
     write_large(huge, tickers=5_000, lots=1_000_000)
     onefold, tenfold = race(5, [*solve, large], [*solve, huge])
     both = solve_sh.seconds + test_sh.seconds
