@@ -116,7 +116,7 @@ class Problem:
         with TemporaryDirectory(prefix="pf-drift-", ignore_cleanup_errors=True) as scratch:
             app = Path(scratch, "app")
             (app / "output").mkdir(parents=True)
-            self.write(app)
+            folder.write_files(self._files, app)
             yield app
 
     def grade(self, report: object) -> Result:
