@@ -1,4 +1,4 @@
-"""A program written against release 1.0.0 or 1.1.0 keeps working."""
+"""A program written against an earlier release keeps working."""
 
 import inspect
 from importlib import import_module
