@@ -20,6 +20,10 @@ class Figure(NamedTuple):
     value: float
     slack: float = NEAR
 
+    def is_near(self, right: float) -> bool:
+        """Whether it is right but for precision. Cutting digits misses twice as far as rounding."""
+        return abs(self.value - right) <= max(2 * self.slack, 1e-6)
+
 
 @dataclass
 class Table:
@@ -32,6 +36,11 @@ class Table:
     def drop(self, cause: Cause) -> None:
         self.causes.add(cause)
         self.is_whole = False
+
+    def zero(self) -> Figure:
+        """What an absent figure stands for: 0, to the table's last place."""
+        slacks = (figure.slack for row in self.rows.values() for figure in row.values())
+        return Figure(0, min(slacks, default=NEAR))
 
 
 @lru_cache(maxsize=256)

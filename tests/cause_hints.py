@@ -14,7 +14,7 @@ from reference import Answer
 _RULES = {
     Cause.NO_REPORT: "Write the report to output/drift.json.",
     Cause.FORMAT: "Write one JSON object, in a regular file, with the keys and nesting of the "
-    "instruction's example. Figures are finite numbers, not text.",
+    "instruction's example. Figures are finite numbers, not text, and as_of is YYYY-MM-DD.",
     Cause.NAMES: "Keep the names of accounts, sleeves and tickers exactly, as text.",
     Cause.OMITTED: "Report every account, and every sleeve in targets, held or not.",
     Cause.LAGGING_TICKER: "Value every holding on as_of, {as_of}, the latest date with a close "
@@ -32,7 +32,7 @@ _RULES = {
     Cause.ACCOUNT_DENOMINATOR: "Divide an account's values by the household's total, not its "
     "own, so that all accounts together sum to 1.",
     Cause.UNITS: "Give fractions, not percentages or money.",
-    Cause.ROUNDING: "Do not round: each figure must be right to within 1e-8.",
+    Cause.ROUNDING: "Do not round or lose precision: each figure must be right to within 1e-8.",
     Cause.DRIFT_FORMULA: "A sleeve's drift is its household weight minus its target, signed.",
     Cause.ZERO_TARGET: "At target 0 the absolute band, {absolute}, applies, and the relative "
     "one does not.",

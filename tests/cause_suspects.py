@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
-from itertools import product
 from typing import NamedTuple
 
 from cause_names import Cause
@@ -28,7 +27,10 @@ class Suspect(NamedTuple):
 
 def prices_on(prices: Prices, day: str) -> Iterator[dict[str, float]]:
     """A day's prices: with a missing one carried forward, then with it lost."""
-    latest = {t: next((d for d in reversed(prices[t]) if d <= day), None) for t in prices}
+    latest = {
+        ticker: day if day in days else max((d for d in days if d < day), default=None)
+        for ticker, days in prices.items()
+    }
     yield {ticker: float(prices[ticker][found]) for ticker, found in latest.items() if found}
     yield {ticker: float(prices[ticker][day]) for ticker in prices if day in prices[ticker]}
 
@@ -40,11 +42,10 @@ def pricings(
     days: dict[str, set[Cause]] = {own_date: set(), as_of: set()}
     days.setdefault(household.newest_date, {Cause.LAGGING_TICKER})
     days.setdefault(last_common_date(household, household.closes), {Cause.UNHELD_TICKER})
-    columns: list[tuple[Prices, set[Cause]]] = [(household.closes, set())]
-    columns.append((household.opens, {Cause.VALUATION}))
-    for (day, day_causes), (prices, column_causes) in product(days.items(), columns):
-        for quotes in prices_on(prices, day):
-            yield day_causes | column_causes, quotes | {CASH: 1.0}
+    for day, causes in days.items():
+        yield from ((causes, quotes | {CASH: 1.0}) for quotes in prices_on(household.closes, day))
+        # Never with one lost: a day opens at the last close, so that would fit the right date too.
+        yield causes | {Cause.VALUATION}, next(prices_on(household.opens, day)) | {CASH: 1.0}
 
 
 def one_per_group(lots: list[Lot], key: Callable[[Lot], Hashable]) -> Iterator[list[Lot]]:

@@ -4,6 +4,7 @@ Values are compared in proportion, so that a wrong denominator hides no mistake 
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, product, tee
 
 from cause_figures import HOUSEHOLD, Figure, Table, in_proportion, is_coarse
@@ -108,6 +109,14 @@ def is_rounded(table: Table, culprit: Suspect) -> bool:
     return is_coarse(weights, unit) and not reproduces(culprit, exact)
 
 
+def _has_moved_to_cash(table: Table, culprit: Suspect, total: float) -> bool:
+    """Whether a holding that seems lost is still in the total, and so only in the wrong sleeve."""
+    invested = [cell for cell in cells_of(table) if cell[1] != "cash"]
+    return culprit.causes == {Cause.NAMES, Cause.CASH} and in_proportion(
+        [*pairs(invested, culprit), (Figure(1), total)]
+    )
+
+
 def table_causes(
     table: Table, culprit: Suspect | None, right: Suspect, household: Household, total: float
 ) -> Iterator[Cause]:
@@ -124,7 +133,7 @@ def table_causes(
     sizes = [size_of(cells) for cells in groups_of(table)]
     if is_by_account(table):
         yield Cause.ACCOUNT_DENOMINATOR
-    if culprit is None:
+    if culprit is None or _has_moved_to_cash(table, culprit, total):
         yield Cause.VALUATION
         if table.is_whole and not shows_cash(table):
             yield Cause.CASH
@@ -155,6 +164,18 @@ def _if_readable(
     return table
 
 
+def _with_lost_cells(table: Table, rows: Iterable[str], sleeves: Iterable[str]) -> Table:
+    """Weights that make a whole leave no room for more, so an absent one was lost, and is 0."""
+    zeros, filled = dict.fromkeys(sleeves, table.zero()), dict(table.rows)
+    groups = groups_of(table) if table.is_whole else []
+    for cells in groups:
+        size = Figure(size_of(cells), sum(weight.slack for *_, weight in cells))
+        if size.is_near(1) or size.is_near(PERCENT):
+            for row in rows if len(groups) == 1 else [cells[0][0]]:
+                filled[row] = zeros | table.rows.get(row, {})
+    return replace(table, rows=filled)
+
+
 def value_causes(
     accounts: Table, weights: Table, suspects: Iterator[Suspect], household: Household, total: float
 ) -> set[Cause]:
@@ -163,6 +184,8 @@ def value_causes(
     pooled_right = pooled(right, household.cash)
     accounts = _if_readable(accounts, right, household.cash, household.targets)
     weights = _if_readable(weights, pooled_right, [HOUSEHOLD], household.targets)
+    accounts = _with_lost_cells(accounts, household.cash, household.targets)
+    weights = _with_lost_cells(weights, [HOUSEHOLD], household.targets)
     for_accounts, for_household = tee(chain([right], suspects))
     culprit = find_culprit(accounts, for_accounts)
     causes = set(table_causes(accounts, culprit, right, household, total))

@@ -6,6 +6,7 @@ mistake is not named again further on.
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 from operator import le
@@ -25,9 +26,17 @@ from cause_figures import (
 from cause_names import Cause
 from cause_suspects import suspects
 from cause_weights import PERCENT, left_out, value_causes
-from grading import Faults, figure_faults, is_breach, is_close
+from grading import Faults, as_of_and_weights, figure_faults, is_breach, is_close
 from household import Household
-from reference import Answer, find_breaches, last_common_date, market_values
+from reference import (
+    Answer,
+    BySleeve,
+    find_breaches,
+    last_common_date,
+    market_values,
+    total_value,
+    work_out,
+)
 from submission import NoReportError, Report, Source, UnreadableError, read_report
 
 
@@ -73,6 +82,36 @@ def drift_causes(
     yield Cause.DRIFT_FORMULA
 
 
+def _may_have_lost_a_lot(report: Report, day: str, household: Household) -> bool:
+    """Whether the report is right without the one lot that has no close on its date."""
+    held, closes = household.held, household.closes
+    late = [
+        (a, ticker)
+        for a, ticker, _ in household.lots
+        if ticker in held and day not in closes[ticker]
+    ]
+    rest = {
+        position: size for position, size in household.positions.items() if position not in late
+    }
+    if len(late) != 1 or not rest:
+        return False
+    return not any(as_of_and_weights(report, work_out(replace(household, positions=rest))))
+
+
+def _only_lacks_precision(*tables: tuple[Table, dict[str, BySleeve]]) -> bool:
+    """Whether each table's figures are all near the right ones, and not all close enough."""
+    is_wrong = False
+    for table, right in tables:
+        zero = table.zero()
+        for name, row in right.items():
+            for sleeve, exact in row.items():
+                figure = table.rows.get(name, {}).get(sleeve, zero)
+                if not figure.is_near(float(exact)):
+                    return False
+                is_wrong |= abs(figure.value - exact) > NEAR
+    return is_wrong
+
+
 def weight_causes(report: Report, household: Household, answer: Answer) -> set[Cause]:
     """The causes of a report that loses `as_of_and_weights`."""
     accounts = read_accounts(report.get("account_weights"), household)
@@ -83,10 +122,18 @@ def weight_causes(report: Report, household: Household, answer: Answer) -> set[C
     as_of = report.get("as_of")
     found = re.match(r"\d{4}-\d\d-\d\d", as_of) if isinstance(as_of, str) else None
     day = found[0] if found else answer.as_of
+    if _may_have_lost_a_lot(report, day, household):
+        return {Cause.DATE, Cause.VALUATION}  # either mistake could have led to the other
     causes |= date_causes(day, household, answer) | ({Cause.FORMAT} if as_of != day else set())
+    if _only_lacks_precision(
+        (accounts, answer.account_weights),
+        (weights, {HOUSEHOLD: answer.household_weights}),
+        (drift, {HOUSEHOLD: answer.drift}),
+    ):
+        return causes | {Cause.ROUNDING}
 
     values = market_values(household, dict.fromkeys(household.held, answer.as_of))
-    total = float(sum(value for row in values.values() for value in row.values()))
+    total = float(total_value(values))
     mixes = suspects(household, answer.as_of, day)
     causes |= value_causes(accounts, weights, mixes, household, total)
     causes.update(drift_causes(drift, weights, household, answer, total))
@@ -112,7 +159,7 @@ def misquote_causes(
         drifts = float(answer.drift[sleeve]), own[sleeve]
         if any(is_close(quote, Fraction(drift)) for drift in drifts):
             continue
-        if any(abs(quote - drift) <= slack for drift in drifts) and is_coarse([figure]):
+        if any(map(figure.is_near, drifts)):
             yield Cause.ROUNDING
         elif any(abs(quote - PERCENT * drift) <= slack for drift in drifts):
             yield Cause.UNITS

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 
+from fault_order import most_helpful_first
 from reference import Answer, BySleeve
 from submission import Report, Source, UnreadableError, is_number, read_report, show
 
@@ -57,12 +58,13 @@ def as_of_and_weights(report: Report, answer: Answer) -> Iterator[str]:
     if missing := [key for key in keys if key not in report]:
         yield from (f"{key}: got nothing, expected an object" for key in missing)
         return
-    yield from account_faults(report["account_weights"], answer.account_weights)
-    weights = report["household_weights"]
-    yield from figure_faults(
-        "household_weights", weights, answer.household_weights, may_omit_zero=True
+    accounts, weights, drift = (report[key] for key in keys)
+    faults = chain(
+        account_faults(accounts, answer.account_weights),
+        figure_faults("household_weights", weights, answer.household_weights, may_omit_zero=True),
+        figure_faults("drift", drift, answer.drift, may_omit_zero=False),
     )
-    yield from figure_faults("drift", report["drift"], answer.drift, may_omit_zero=False)
+    yield from most_helpful_first(faults, accounts, answer.account_weights)
 
 
 def is_breach(entry: object) -> bool:

@@ -38,6 +38,10 @@ def market_values(household: Household, dates: dict[str, str]) -> dict[str, BySl
     return values
 
 
+def total_value(values: dict[str, BySleeve]) -> Fraction:
+    return sum((value for row in values.values() for value in row.values()), Fraction(0))
+
+
 def find_breaches(household: Household, drift: BySleeve) -> set[tuple[str, str]]:
     breaches = set()
     for sleeve, amount in drift.items():
@@ -52,7 +56,7 @@ def find_breaches(household: Household, drift: BySleeve) -> set[tuple[str, str]]
 def work_out(household: Household) -> Answer:
     as_of = last_common_date(household, household.held)
     values = market_values(household, dict.fromkeys(household.held, as_of))
-    total = sum(value for row in values.values() for value in row.values())
+    total = total_value(values)
     by_account = {
         account: {sleeve: value / total for sleeve, value in row.items()}
         for account, row in values.items()

@@ -12,12 +12,14 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from threading import Event
 
+import psutil
+
 from pf_drift import Problem, Result, UsageError, signals
 
 _PROGRESS_EVERY = 100
 _POLL_SECONDS = 0.05
 _PIPE_BYTES = 1 << 20  # the most that a pipe holds
-_KEPT_BYTES = 2_000  # of standard error
+_KEPT_BYTES = 8_000  # of standard error
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,25 @@ def _exception(status: int | None) -> str | None:
     return f"signal_{-status}" if status < 0 else f"exit_{status}" if status else None
 
 
+def _session_of(pid: int) -> int | None:
+    with suppress(ProcessLookupError, PermissionError):
+        return os.getsid(pid)
+    return None
+
+
+def _kill_session(leader: int) -> None:
+    """Its process group is not enough, as `timeout` and shells start groups of their own."""
+    with suppress(ProcessLookupError, PermissionError):  # the group is already gone
+        os.killpg(leader, signal.SIGKILL)
+    seen: set[int] = set()
+    # Again and again, as one of them may fork during a pass.
+    while members := {pid for pid in psutil.pids() if _session_of(pid) == leader} - seen:
+        seen |= members
+        for pid in members:
+            with suppress(ProcessLookupError, PermissionError):
+                os.kill(pid, signal.SIGKILL)
+
+
 def _attempt(command: list[str], problem: Problem, timeout: float, stopping: Event) -> Attempt:
     with problem.app() as app:
         start = time.monotonic()
@@ -74,29 +95,49 @@ def _attempt(command: list[str], problem: Problem, timeout: float, stopping: Eve
                 errors = _watch(child, start + timeout, stopping)
                 exception, seconds = _exception(child.returncode), time.monotonic() - start
             finally:
-                with suppress(ProcessLookupError, PermissionError):  # the group is already gone
-                    os.killpg(child.pid, signal.SIGKILL)
+                _kill_session(child.pid)
         result = problem.grade(app / "output/drift.json")
     text = errors.decode(errors="replace").replace(str(app), "{app}")
     return Attempt(problem.seed, result, exception, text, seconds)
 
 
+def _usable_cores() -> int:
+    from loky import cpu_count  # late, as it is slow to load
+
+    return int(cpu_count())  # heeds `taskset` and a container's quota
+
+
+def _warn_if_better_alone(loss: Attempt, alone: Attempt) -> None:
+    before, after = loss.result.rewards["reward"], alone.result.rewards["reward"]
+    if after > before:
+        print(
+            f"note: seed {loss.seed} scored {before} beside other runs, and {after} alone. "
+            "Runs can spoil each other, by a shared file or a slow machine: use --workers 1.",
+            file=sys.stderr,
+        )
+
+
 def attempt_seeds(
     command: list[str], seeds: list[int], kind: str, timeout: float, workers: int | None
 ) -> list[Attempt]:
-    attempts, stopping = [], Event()
+    attempts, stopping, workers = [], Event(), workers or _usable_cores()
+
+    def run(seed: int) -> Attempt:
+        return _attempt(command, Problem(seed, kind), timeout, stopping)
+
     # Threads are enough, as they mostly wait for the program.
-    pool = ThreadPoolExecutor(workers or os.cpu_count())
+    pool = ThreadPoolExecutor(workers)
     # No hang-up reaches a program in a session of its own. Under nohup, none is meant to.
     is_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     with signals.stopping_once(() if is_nohup else (signal.SIGHUP,)):
         try:
-            for attempt in pool.map(
-                lambda seed: _attempt(command, Problem(seed, kind), timeout, stopping), seeds
-            ):
+            for attempt in pool.map(run, seeds):
                 attempts.append(attempt)
                 if len(attempts) % _PROGRESS_EVERY == 0:
                     print(f"tried {len(attempts)} of {len(seeds)} seeds", file=sys.stderr)
+            loss = next((a for a in attempts if a.result.rewards["reward"] < 1), None)
+            if loss and min(workers, len(seeds)) > 1:
+                _warn_if_better_alone(loss, pool.submit(run, loss.seed).result())
         finally:
             stopping.set()
             pool.shutdown(cancel_futures=True)

@@ -6,9 +6,8 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 
 from pf_drift import TASK, Problem, UsageError, export, job, losses, render, report, signals
@@ -68,9 +67,18 @@ def run_report(args: argparse.Namespace) -> int:
 
 
 def _run_try(args: argparse.Namespace) -> int:
-    attempts = attempt_seeds(args.command, args.seeds, args.kind, args.timeout, args.workers)
-    summary = losses.summarize_attempts(attempts, args.command[0], args.kind)
-    return _print_and_gate(summary, args, partial(losses.render_attempts, attempts=attempts))
+    kind = args.kind or "clean"
+    attempts = attempt_seeds(args.command, args.seeds, kind, args.timeout, args.workers)
+
+    def as_text(summary: Summary) -> str:
+        text = losses.render_attempts(summary, attempts)
+        if args.kind or summary["agents"][0]["to_open"]:
+            return text
+        return f"{text}\n\nEvery clean seed is solved. For more traps, add --kind messy."
+
+    return _print_and_gate(
+        losses.summarize_attempts(attempts, args.command[0], kind), args, as_text
+    )
 
 
 def _run_show(args: argparse.Namespace) -> int:
@@ -84,20 +92,32 @@ def _run_show(args: argparse.Namespace) -> int:
     return 0
 
 
+def _better_kinds(source: submission.Source, problem: Problem, reward: float) -> Iterator[str]:
+    for kind in sorted(generate.KINDS.keys() - {problem.kind}) if reward < 1 else ():
+        if (other := Problem(problem.seed, kind).grade(source).rewards["reward"]) > reward:
+            yield f"note: this report scores {other} with --kind {kind}"
+
+
 def run_grade(args: argparse.Namespace) -> int:
     source: submission.Source = Path(args.file)
     seed, kind = args.seed, args.kind or "clean"
-    if seed is None:
+    if seed is None or job.is_job(Path(args.file)):
         source, seed, kind = job.find_report(Path(args.file))
         if args.kind not in (None, kind):
             raise UsageError(f"{args.file} is a trial of {kind} seed {seed}, not a {args.kind} one")
     elif args.file == "-":
         source = sys.stdin.buffer.read(submission.MAX_BYTES + 1)
-    result = Problem(seed, kind).grade(source)
-    lines = [f"reward: {result.rewards['reward']}", *losses.explain_result(result)]
-    text = render.lines_to_text([*lines, f"graded against {kind} seed {seed}"])
-    fields = asdict(result) | {"seed": seed, "kind": kind}
-    print(json.dumps(fields, indent=2) if args.json else text)
+    problem = Problem(seed, kind)
+    result = problem.grade(source)
+    reward, kind_is_a_guess = result.rewards["reward"], args.seed is not None and not args.kind
+    notes = list(_better_kinds(source, problem, reward)) if kind_is_a_guess else []
+    if args.json:
+        print(json.dumps(asdict(result) | {"seed": seed, "kind": kind}, indent=2))
+        for note in notes:
+            complain(note)
+    else:
+        lines = [f"reward: {reward}", *losses.explain_result(result, problem=problem), *notes]
+        print(render.lines_to_text([*lines, f"graded against {kind} seed {seed}"]))
     return 0
 
 
@@ -160,14 +180,15 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("--json", action="store_true", help="print JSON")
     command.set_defaults(run=run_grade)
 
-    command = add("try", parents=[kind, rates], help="score a program on many seeds")
+    command = add("try", parents=[rates], help="score a program on many seeds")
+    command.add_argument("--kind", choices=generate.KINDS, help="default: clean")
     command.add_argument(
         "--seeds", type=parse_seeds, default="1-20", help=f"{seeds_help}; default: 1-20"
     )
     command.add_argument(
         "--timeout", type=parse_seconds, default=60, help="seconds for each seed; default: 60"
     )
-    command.add_argument("--workers", type=parse_workers, help="default: one for each core")
+    command.add_argument("--workers", type=parse_workers, help="default: one for each usable core")
     command.add_argument(
         "command",
         nargs="+",

@@ -146,6 +146,10 @@ def _seed_and_kind(task_name: str) -> tuple[int, str]:
 def find_report(folder: Path) -> tuple[Path, int, str]:
     """A trial's report, with the seed and kind to grade it on."""
     path = folder / "result.json"
+    if is_job(folder):
+        raise UsageError(
+            f"{folder} is a job's folder. Grade one of the trials in it, or use `pf-drift report`."
+        )
     if not path.is_file():
         raise UsageError(f"{folder} is not a trial's folder. To grade a report, give its --seed.")
     with reading(path, "a trial"):

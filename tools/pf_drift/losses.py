@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from pf_drift import Result
+from pf_drift import Problem, Result
 from pf_drift.attempt import Attempt
 from pf_drift.job import Trial
-from pf_drift.render import describe, labels, lines_to_text, render_agent
+from pf_drift.render import describe, lines_to_text, name_of, render_agent
 from pf_drift.report import summarize_agent
 from pf_drift.shapes import Summary
 from pf_drift.task import verify
+from pf_drift.working import work_out_first_cell
 
-_MAX_SEEDS, _MAX_FAULTS, _MAX_ERROR_LINES = 5, 2, 5
+_MAX_SEEDS, _MAX_FAULTS, _MAX_ERROR_LINES = 5, 2, 20
 
 
 def _causes(result: Result) -> list[str]:
@@ -45,12 +46,18 @@ def summarize_attempts(attempts: list[Attempt], program: str, kind: str) -> Summ
     }
 
 
-def explain_result(result: Result, max_faults: int | None = None) -> Iterator[str]:
-    """Each metric's score, and where it was lost, its causes, hints and faults."""
+def explain_result(
+    result: Result, max_faults: int | None = None, problem: Problem | None = None
+) -> Iterator[str]:
+    """Each metric's score, and where it was lost, its causes, hints, faults and working."""
+    hints = result.hints
     for metric, faults in result.faults.items():
+        causes, shown = result.causes[metric], faults[:max_faults]
+        lines = verify.explain(shown, causes, hints).splitlines()
+        lines += work_out_first_cell(problem, shown) if problem else []
+        hints = {cause: hint for cause, hint in hints.items() if cause not in causes}
         yield f"{metric}: {result.rewards[metric]}"
-        text = verify.explain(faults[:max_faults], result.causes[metric], result.hints)
-        yield from (f"  {line}" for line in text.splitlines())
+        yield from (f"  {line}" for line in lines)
 
 
 def _first_losses(attempts: list[Attempt], kind: str) -> Iterator[str]:
@@ -58,23 +65,29 @@ def _first_losses(attempts: list[Attempt], kind: str) -> Iterator[str]:
         inputs = f"inputs: pf-drift show --seed {attempt.seed} --kind {kind} --out APP"
         return ["", f"seed {attempt.seed} {title}", *(f"  {line}" for line in (*lines, inputs))]
 
-    reported = [attempt for attempt in attempts if "no_report" not in _causes(attempt.result)]
-    if wrong := next((a for a in reported if a.result.rewards["reward"] < 1), None):
-        why = list(explain_result(wrong.result, _MAX_FAULTS))
-        yield from section(wrong, "left a wrong report", why)
-    if crash := next((attempt for attempt in attempts if attempt.exception), None):
-        end = crash.errors.expandtabs().rstrip().splitlines()[-_MAX_ERROR_LINES:]
-        yield from section(crash, f"ended in {crash.exception}", end)
-    if not reported:
+    def has_report(attempt: Attempt) -> bool:
+        return "no_report" not in _causes(attempt.result)
+
+    if wrong := next(
+        (a for a in attempts if has_report(a) and a.result.rewards["reward"] < 1), None
+    ):
+        why = explain_result(wrong.result, _MAX_FAULTS, Problem(wrong.seed, kind))
+        yield from section(wrong, "left a wrong report", list(why))
+    if failed := next((a for a in attempts if a.exception or not has_report(a)), None):
+        title = f"ended in {failed.exception}" if failed.exception else "left no report"
+        end = failed.errors.expandtabs().rstrip().splitlines()[-_MAX_ERROR_LINES:]
+        yield from section(failed, title, end)
+    # A program that ever left a report knows where it goes, and one that crashed never got there.
+    if not any(map(has_report, attempts)) and not all(a.exception for a in attempts):
         yield ""
         yield "No seed left a report. It is expected at {app}/output/drift.json, where {app} is the"
         yield "seed's folder: write {app} in the command, or read APP_DIR."
 
 
 def render_attempts(summary: Summary, attempts: list[Attempt]) -> str:
-    [row], [label] = summary["agents"], labels(summary["agents"])
+    [row] = summary["agents"]
     lines = [f"  {trial['trial']}  ({describe(trial)})" for trial in row["to_open"][:_MAX_SEEDS]]
     if more := len(row["to_open"][_MAX_SEEDS:]):
         lines.append(f"  and {more:,} more")
-    rates = render_agent(row | {"to_open": []}, label).splitlines()
+    rates = render_agent(row | {"to_open": []}, f"{name_of(row)} ({row['kind']})").splitlines()
     return lines_to_text([*rates, *lines, *_first_losses(attempts, row["kind"])])

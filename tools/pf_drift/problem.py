@@ -14,6 +14,8 @@ from typing import Any
 
 from pf_drift.task import TASK, folder, generate, grading, household, reference, submission, verify
 
+_PATH = re.compile(r'(?=.*(?:[/\\]|\.json$))[^\n{}\[\]"]+')  # one line that cannot be JSON
+
 
 @dataclass(frozen=True)
 class Result:
@@ -121,6 +123,8 @@ class Problem:
 
     def grade(self, report: object) -> Result:
         """Grade a dict, JSON as str or bytes, or the Path of a file. No report makes this raise."""
+        if isinstance(report, str) and len(report) < 4096 and _PATH.fullmatch(report):
+            return self._unreadable("a str is read as JSON: to grade a file, pass a pathlib.Path")
         source: submission.Source
         try:
             if isinstance(report, os.PathLike):
@@ -130,11 +134,14 @@ class Problem:
             else:
                 source = bytes(report) if isinstance(report, bytes | bytearray) else to_json(report)
         except Exception as error:  # a dict may hold anything
-            fault = f"the report cannot be written as JSON: {submission.show(str(error))}"
-            faults = {metric: [fault] for metric in grading.METRICS}
-            causes = {metric: ["format"] for metric in faults}
-            hints = verify.hints_for(causes, self._household, self._answer)
-            return Result(grading.rewards(faults), causes, faults, hints)
+            why = submission.show(str(error))
+            return self._unreadable(f"the report cannot be written as JSON: {why}")
         verdict = verify.judge(source, self._household, self._answer)
         rewards = grading.rewards(verdict.faults)
         return Result(rewards, verdict.causes, verdict.faults, verdict.hints)
+
+    def _unreadable(self, fault: str) -> Result:
+        faults = {metric: [fault] for metric in grading.METRICS}
+        causes = {metric: ["format"] for metric in faults}
+        hints = verify.hints_for(causes, self._household, self._answer)
+        return Result(grading.rewards(faults), causes, faults, hints)

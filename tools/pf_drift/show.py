@@ -25,7 +25,7 @@ def show(problem: Problem) -> str:
     inputs = household.parse_household(problem.files)
     answer = reference.work_out(inputs)
     values = reference.market_values(inputs, dict.fromkeys(inputs.held, answer.as_of))
-    total = float(sum(value for row in values.values() for value in row.values()))
+    total = float(reference.total_value(values))
     absolute, relative = inputs.absolute_band, inputs.relative_band
     width = max(map(len, inputs.targets))
     lines = [

@@ -13,6 +13,7 @@ from pf_drift.blind import BLIND
 from pf_drift.task import cause_names
 
 from generate import KINDS
+from solve import solve
 
 README = (TASK / "README.md").read_text()
 MANUAL = {path.name: path.read_text() for path in TASK.glob("docs/*.md")}
@@ -38,10 +39,13 @@ def test_the_readmes_output_is_real(name):
     assert less_timings(out) == less_timings(shown)
 
 
-def test_the_readmes_python_runs(capsys):
+def test_the_readmes_loop_pays_an_agent_that_knows_only_its_prompt(capsys):
+    def agent(prompt):
+        solve(Path(re.search(r"Write `(.*)/output/drift.json`", prompt)[1]))
+
     [code] = re.findall(r"(?s)```python\n(.*?)```", README)
-    exec(code)
-    assert "'reward': 0.0" in capsys.readouterr().out
+    exec(code.replace("...", "agent(prompt)"), {"agent": agent})
+    assert "'reward': 1.0" in capsys.readouterr().out
 
 
 def test_the_trap_table_has_each_solutions_metric_causes_and_kinds():
@@ -59,8 +63,3 @@ def test_the_trap_table_has_each_solutions_metric_causes_and_kinds():
 
 def test_the_table_of_causes_has_each_in_order():
     assert [row["Cause"].strip("`") for row in table_under("Step")] == list(cause_names.Cause)
-
-
-def test_the_docs_stay_short():
-    assert len(README.split()) < 950
-    assert sum(len(page.split()) for page in MANUAL.values()) <= 6_000

@@ -75,10 +75,37 @@ def test_a_trial_gives_its_own_seed_and_kind(tmp_path, flags, capsys):
         ({"result.json": TRIAL["result.json"]}, ["."], "has no artifacts/"),
         (TRIAL | {"result.json": '{"task_name": "a/b"}'}, ["."], "another task, a/b"),
         (TRIAL | {"result.json": '{"task_na'}, ["."], "result.json is not a trial"),
-        (TRIAL | {"result.json": '{"n_total_trials": 1}'}, ["."], "result.json is not a trial"),
+        (TRIAL | {"result.json": '{"n_total_trials": 1}'}, ["."], ". is a job's folder"),
+        ({"result.json": '{"n_total_trials": 1}'}, ["--seed", "1", "."], ". is a job's folder"),
     ],
 )
 def test_what_is_no_trial_to_grade_is_refused(tmp_path, files, args, cause, monkeypatch, capsys):
     monkeypatch.chdir(write(tmp_path, files))
     assert main(["grade", *args]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_it_works_out_the_first_wrong_cell(tmp_path, capsys):
+    report = Problem(1, "messy").answer
+    report["account_weights"]["45220221"]["cash"] += 0.01
+    write(tmp_path, {"a.json": json.dumps(report)})
+    main(["grade", "--seed", "1", "--kind", "messy", str(tmp_path / "a.json")])
+    assert capsys.readouterr().out.splitlines()[5:-2] == [
+        "  working for 45220221.cash, at the closes of 2025-10-08:",
+        "    VMFXX 26793.3400 x 1.00     26,793.34",
+        "    the account's cash          24,732.33",
+        "    sum                         51,525.67",
+        "    the household's total    2,985,983.48",
+    ]
+
+
+@pytest.mark.parametrize(("flags", "notes"), [([], 1), (["--json"], 1), (["--kind", "clean"], 0)])
+def test_a_forgotten_kind_is_named(tmp_path, flags, notes, capsys):
+    write(tmp_path, {"a.json": json.dumps(ANSWER)})
+    main(["grade", "--seed", "7", *flags, str(tmp_path / "a.json")])
+    assert "".join(capsys.readouterr()).count("scores 1.0 with --kind messy") == notes
+
+
+def test_a_report_that_is_no_better_on_another_kind_gets_no_note(tmp_path, capsys):
+    main(["grade", "--seed", "7", str(tmp_path / "a.json")])
+    assert "--kind" not in capsys.readouterr().out

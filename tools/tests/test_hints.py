@@ -16,6 +16,8 @@ from generate import KINDS
 from household import parse_household, read_household
 from reference import work_out
 
+GAP = r"(\w+) has (no row for|an empty close on) ([\d-]{10})"
+
 
 def to_name(problem):
     """What each cause's hint must name, found in the files' own text."""
@@ -66,6 +68,13 @@ def test_each_trap_blind_solution_is_told_where_it_went_wrong_on_100_seeds(kind)
             assert names[cause] <= words(hints[cause]), (seed, cause)
             if cause != "lots":  # which also names a position of its own choice
                 assert words(hints[cause]) & household.closes.keys() <= names[cause], (seed, cause)
+        for ticker, gap, day in re.findall(GAP, hints.get("price_gap", "")):
+            rows = problem.files[f"data/prices/{ticker}.csv"]
+            assert day > problem.answer["as_of"]
+            assert day <= rows.splitlines()[-1]
+            closes = re.findall(rf"(?m)^{day},.*,(.*),\d+$", rows)
+            assert closes == ([] if gap == "no row for" else [""]), (seed, ticker)
+        assert len(re.findall(GAP, hints.get("price_gap", ""))) == 2 * (kind == "messy")
         account, count, ticker = re.search(r"(\S+) has (\d+) lots of (\w+)", hints["lots"]).groups()
         assert problem.files[HOLDINGS].count(f"\n{account},{ticker},") == int(count) > 1
         sold_out = {ticker for _, ticker, _ in household.lots} - household.held
@@ -117,3 +126,9 @@ def test_show_spares_a_persons_files(tmp_path, capsys):
     assert main(["show", "--seed", "2", "--out", str(tmp_path)]) == 2
     assert "SPY.csv would be lost" in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["data"]
+
+
+def test_the_hint_for_format_gives_the_form_of_a_date():
+    problem = Problem(1)
+    stamped = problem.answer | {"as_of": f"{problem.answer['as_of']} 00:00:00"}
+    assert "YYYY-MM-DD" in problem.grade(stamped).hints["format"]

@@ -141,3 +141,16 @@ def test_a_programs_own_modules_work_beside_it(tmp_path, order):
     mine = dict.fromkeys(["generate.py", "grading.py", "causes/__init__.py"], "MINE = True")
     code = f"import sys, {order}{GRADES}assert generate.MINE and grading.MINE and causes.MINE"
     assert subprocess.run([sys.executable, "-c", code], cwd=write(tmp_path, mine)).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "is_a_path"),
+    [
+        *((path, True) for path in ("/app/output/drift.json", "drift.json", r"C:\my runs\1")),
+        *((text, False) for text in ("no idea", '"a/b.json"', '{"as_of": "1/2"', "a/b\nc")),
+    ],
+)
+def test_a_path_given_as_a_str_is_told_to_be_a_path(text, is_a_path):
+    result = PROBLEM.grade(text)
+    assert (result.rewards["reward"], result.causes["breaches_exact"]) == (0, ["format"])
+    assert ("pass a pathlib.Path" in result.faults["breaches_exact"][0]) == is_a_path

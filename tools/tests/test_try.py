@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import shlex
 import signal
@@ -11,10 +12,10 @@ from contextlib import suppress
 
 import pytest
 
-from pf_drift import TASK
+from pf_drift import TASK, Problem
 from pf_drift.cli import main
 
-from example import wait_until
+from example import wait_until, write
 
 ORACLE = shlex.join([sys.executable, str(TASK / "solution/solve.py"), "--app"]) + ' "$APP_DIR"'
 HANG = "sleep 600 & touch started; wait"
@@ -81,9 +82,9 @@ def test_a_crash_shows_the_end_of_its_errors_as_text(run):
     script = r"seq 9999 >&2; printf '\033[2J\377 {app}/x\n' >&2; exit 1"
     _, out, _ = run("--seeds", "1-7", "--kind", "messy", script=script)
     assert "  seed 5  (reward 0.0, no_report, exit_1)\n  and 2 more\n" in out
-    assert "seed 1 ended in exit_1\n  9996\n" in out
+    assert "seed 1 ended in exit_1\n  9981\n" in out
     assert "  \\x1b[2J\ufffd {app}/x\n  inputs: pf-drift show --seed 1 --kind messy --out" in out
-    assert "expected at {app}/output/drift.json" in out
+    assert "expected at" not in out
 
 
 def test_endless_output_costs_no_memory_or_disk(start):
@@ -151,7 +152,7 @@ def test_each_form_has_the_gate_and_no_argument(run, form):
 
 
 def test_workers_run_side_by_side(run):
-    script = "touch w$$; until [ $(ls w* | wc -l) = 3 ]; do sleep 0.1; done"
+    script = "touch w$$; until [ $(ls w* | wc -l) -ge 3 ]; do sleep 0.1; done"
     _, out, _ = run("--seeds", "1-3", "--workers", "3", "--timeout", "20", "--json", script=script)
     assert [exception for *_, exception in outcomes(out)] == [None] * 3
 
@@ -161,3 +162,72 @@ def test_a_bad_limit_is_refused(flag, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["try", flag, "--", "true"])
     assert "is not a" in capsys.readouterr().err
+
+
+def test_the_text_tells_right_wrong_and_missing_reports_apart(run, tmp_path):
+    right, wrong = Problem(1).answer, Problem(2).answer | {"breaches": []}
+    write(tmp_path, {"1": json.dumps(right), "2": json.dumps(wrong)})
+    # With one worker the seeds take turns, so the third finds no report to copy.
+    script = "echo >> runs; sleep 0.3; cp $(wc -l < runs) {app}/output/drift.json || echo oops >&2"
+    _, out, err = run("--seeds", "1-3", "--workers", "1", script=script)
+    rates, wrong_report, no_report = out.split("\n\n")
+    assert rates.startswith("sh (clean): 3 scored")
+    assert rates.endswith(
+        " s\n  seed 2  (reward 0.5, band_rule, zero_target)\n  seed 3  (reward 0.0, no_report)"
+    )
+    assert float(re.search(r"per scored trial: (.*) s", rates)[1]) >= 0.3
+    assert wrong_report.startswith("seed 2 left a wrong report\n  as_of_and_weights: 1.0\n")
+    assert no_report.startswith("seed 3 left no report\n  cp: ")
+    assert no_report.endswith("\n  oops\n  inputs: pf-drift show --seed 3 --kind clean --out APP\n")
+    assert (err, (tmp_path / "runs").read_text()) == ("", "\n" * 3)
+
+
+def test_a_wrong_cell_gets_its_working_and_each_hint_comes_once(run, tmp_path):
+    report = Problem(1).answer | {"breaches": None}
+    account, row = next(iter(report["account_weights"].items()))
+    row["cash"] = "none"
+    write(tmp_path, {"mine": json.dumps(report)})
+    _, out, _ = run("--seeds", "1", script="cp mine {app}/output/drift.json")
+    assert (out.count("likely cause: format"), out.count("format: Write")) == (2, 1)
+    assert f"working for {account}.cash," in out
+
+
+def test_a_program_that_ends_well_with_no_report_is_told_where_it_goes(run):
+    _, out, _ = run("--seeds", "1-2", script="echo caught it >&2")
+    assert "seed 1 left no report\n  caught it\n" in out
+    assert "expected at {app}/output/drift.json" in out
+
+
+def test_an_error_above_a_long_stack_is_shown(run):
+    script = f"(echo Error: ENOENT; yes '    at {'x' * 150}' | head -n 18) >&2; exit 1"
+    assert "\n  Error: ENOENT\n" in run("--seeds", "1", script=script)[1]
+
+
+@pytest.mark.parametrize(("flags", "is_told"), [([], True), (["--kind", "clean"], False)])
+def test_solving_every_seed_of_a_kind_nobody_chose_points_to_messy(run, flags, is_told):
+    assert ("--kind messy" in run("--seeds", "1", *flags, script=ORACLE)[1]) == is_told
+
+
+def test_a_loss_that_does_not_happen_alone_names_workers_1(run):
+    # The first two runs wait for each other, and then both give up.
+    script = "touch w$$; until [ $(ls w* | wc -l) -ge 2 ]; do sleep 0.1; done; "
+    script += f"[ $(ls w* | wc -l) = 3 ] && {ORACLE}"
+    _, out, err = run("--seeds", "1-2", "--workers", "2", "--json", script=script)
+    assert [reward for _, reward, _ in outcomes(out)] == [0, 0]
+    assert re.fullmatch(r"note: seed 1 scored 0.0 beside .* 1.0 alone.* --workers 1.\n", err)
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs a way to limit the cores")
+def test_with_one_usable_core_runs_take_turns(run):
+    def one_core():
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+    script = "mkdir busy && sleep 0.5 && rmdir busy"
+    _, out, _ = run("--seeds", "1-3", "--json", script=script, preexec_fn=one_core)
+    assert [exception for *_, exception in outcomes(out)] == [None] * 3
+
+
+def test_a_process_in_another_group_of_the_session_is_killed_too(run):
+    script = "timeout 100 sleep 90; true"  # timeout starts a group of its own
+    _, out, _ = run("--seeds", "1", "--timeout", "1", "--json", script=script)
+    assert outcomes(out) == [("seed 1", 0, "timeout")]

@@ -1,0 +1,165 @@
+"""With one bug in a script, the first fault points at it, and no cause is false."""
+
+import json
+import math
+from collections import Counter
+from dataclasses import replace
+from fractions import Fraction
+from random import Random
+
+import numpy as np
+import pytest
+
+from pf_drift import Problem
+from pf_drift.blind import blind_report
+from pf_drift.careful import Careful
+
+from generate import KINDS
+from household import parse_household
+from reference import market_values, work_out
+
+
+def with_lots(household, lots):
+    net = Counter()
+    for account, ticker, quantity in lots:
+        net[account, ticker] += Fraction(quantity)
+    return replace(household, holdings=lots, positions={key: n for key, n in net.items() if n})
+
+
+def change_a_lot(rng, household):
+    lots = list(household.holdings)
+    account, ticker, quantity = lot = lots.pop(rng.randrange(len(lots)))
+    elsewhere = rng.choice(sorted(household.cash.keys() - {account})), ticker, quantity
+    in_its_place = rng.choice([[], [lot, lot], [elsewhere]])
+    causes = {"cash"} if household.sleeve_of[ticker] == "cash" else set()
+    if not in_its_place:
+        # The report is then the very one that these mistakes can give.
+        causes |= {"names"} if ticker in ("ON", "NA") else set()
+        causes |= {"lots"} if any(other[1] == ticker for other in lots) else set()
+    return with_lots(household, lots + in_its_place), causes
+
+
+def lose_a_ticker(rng, household):
+    ticker = rng.choice(sorted(household.held))
+    causes = {"names"} if ticker in ("ON", "NA") else set()
+    causes |= {"cash"} if household.sleeve_of[ticker] == "cash" else set()
+    # Worth nothing but still held, as after a failed join, so that the date stays.
+    closes = household.closes | {ticker: dict.fromkeys(household.closes[ticker], "0")}
+    return replace(household, closes=closes), causes
+
+
+def change_a_close(rng, household):
+    ticker, factor = rng.choice(sorted(household.held)), rng.choice([0.01, 0.9, 1.02, 2, 100])
+    closes = {day: str(float(close) * factor) for day, close in household.closes[ticker].items()}
+    causes = {"cash"} if household.sleeve_of[ticker] == "cash" else set()
+    return replace(household, closes=household.closes | {ticker: closes}), causes
+
+
+def change_a_balance(rng, household):
+    cash = dict(household.cash)
+    account, other = rng.sample(sorted(cash), 2)
+    lost = {account: 0}
+    moved = lost | {other: cash[other] + cash[account]}
+    cash |= rng.choice([lost, {account: 2 * cash[account]}, moved])
+    return replace(household, cash=cash), {"cash"}
+
+
+def change_a_sleeve(rng, household):
+    ticker = rng.choice(sorted(household.held))
+    sleeve = rng.choice(sorted(household.targets.keys() - {household.sleeve_of[ticker]}))
+    return replace(household, sleeve_of=household.sleeve_of | {ticker: sleeve}), set()
+
+
+CHANGES = change_a_lot, lose_a_ticker, change_a_close, change_a_balance, change_a_sleeve
+
+
+def sparse_report(household):
+    """A right script's report on this household, less its weights of 0."""
+
+    def nonzero(row):
+        return {sleeve: weight for sleeve, weight in row.items() if weight}
+
+    report = Careful(household).report()
+    rows = {account: nonzero(row) for account, row in report["account_weights"].items()}
+    weights = nonzero(report["household_weights"])
+    return report | {"account_weights": nonzero(rows), "household_weights": weights}
+
+
+def money(household, as_of):
+    values = market_values(household, dict.fromkeys(household.held, as_of))
+    return {f"account_weights.{a}.{s}": values[a][s] for a in values for s in values[a]}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_one_random_change_is_the_first_fault_and_gets_no_false_cause(kind):
+    pointed = []
+    for seed in range(40):
+        problem, rng = Problem(seed, kind), Random(seed)
+        household, as_of = parse_household(problem.files), problem.answer["as_of"]
+        right = money(household, as_of)
+        for change in CHANGES * 5:
+            changed, true_causes = change(rng, household)
+            if work_out(changed).as_of == as_of:
+                result = problem.grade(sparse_report(changed))
+                found = set().union(*result.causes.values())
+                assert set() < found <= {"valuation", *true_causes}, (seed, change.__name__)
+                cell = result.faults["as_of_and_weights"][0].partition(":")[0]
+                pointed.append(money(changed, as_of)[cell] != right[cell])
+    print(f"{kind}: the first fault is a changed cell in {sum(pointed)} of {len(pointed)} reports")
+    assert len(pointed) > 900
+    assert sum(pointed) >= 0.97 * len(pointed)
+
+
+def test_every_cell_with_wrong_money_comes_before_a_large_one_that_the_total_moved():
+    problem = Problem(1)
+    household = parse_household(problem.files)
+    small, large, *_ = household.cash
+    cash = household.cash | {small: household.cash[small] + 1, large: household.cash[large] + 10**5}
+    faults = problem.grade(sparse_report(replace(household, cash=cash))).faults
+    cells = [fault.partition(":")[0] for fault in faults["as_of_and_weights"][:2]]
+    assert cells == [f"account_weights.{large}.cash", f"account_weights.{small}.cash"]
+
+
+def test_faults_come_as_date_then_unknown_keys_then_cells_then_the_rest():
+    problem = Problem(1)
+    report = problem.answer | {"as_of": "2011-06-30"}
+    account, row = next(iter(report["account_weights"].items()))
+    row["cash"] = report["household_weights"]["cash"] = report["drift"]["crypto"] = 0.5
+    faults = problem.grade(report).faults["as_of_and_weights"]
+    places = ["as_of", "drift", f"account_weights.{account}.cash", "household_weights.cash"]
+    assert [fault.partition(":")[0] for fault in faults] == places
+
+
+def test_a_lost_lot_that_moves_the_date_is_not_blamed_on_the_lagging_ticker():
+    problem = Problem(15, "messy")
+    household = parse_household(problem.files)
+    report = sparse_report(with_lots(household, household.holdings[1:]))
+    assert report["as_of"] == household.newest_date
+    assert problem.grade(report).causes["as_of_and_weights"] == ["date", "valuation"]
+    carried_forward = blind_report(household, "newest_date")
+    assert problem.grade(carried_forward).causes["as_of_and_weights"] == ["lagging_ticker"]
+
+
+class InCents(Careful):
+    def add_up(self, lot_values):
+        return sum(round(value, 2) for value in lot_values)
+
+
+@pytest.mark.parametrize(
+    ("script", "shown"),
+    [
+        (InCents, float),
+        (Careful, lambda text: float(np.float32(text))),
+        (Careful, lambda text: float(text) + 9e-7),
+        (Careful, lambda text: math.trunc(float(text) * 1e4) / 1e4),
+        (Careful, lambda text: round(float(text), 2)),
+    ],
+    ids=["cents", "float32", "within 1e-6", "cut", "two places"],
+)
+def test_lost_precision_is_rounding_alone(script, shown):
+    found = set()
+    for seed in range(1, 16):
+        problem = Problem(seed, "messy")
+        report = json.dumps(script(parse_household(problem.files)).report())
+        found.update(*problem.grade(json.loads(report, parse_float=shown)).causes.values())
+    assert found == {"rounding"}
