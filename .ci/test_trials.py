@@ -140,7 +140,7 @@ def test_a_diff_is_partial_and_a_resumed_job_is_whole(
 
     os.truncate(cut_off / "result.json", 100)
     assert gate(oracle_job) == (1, [1, 2], 1, [])
-    harbor("job", "resume", "-p", oracle_job, "-f", "ApiError")
+    harbor("job", "resume", "-p", oracle_job, "-f", "ApiError", "-f", "CancelledError")
     assert (cut_off.exists(), gate(oracle_job)) == (True, (0, [3, 2], 0, []))
 
 
@@ -153,12 +153,27 @@ def test_a_network_that_was_left_open_stops_the_trial(export_for_docker, run_job
     assert "left the network open" in result["exception_info"]["exception_message"]
 
 
-def test_doing_nothing_gets_zero_and_still_does_after_a_regrade(harbor, run_job, seed_2, tmp_path):
-    job = run_job(seed_2, "-a", "nop")
-    harbor("job", "regrade", job, "-p", seed_2, "-o", tmp_path, "--job-name", "again")
-    [first], [again] = trials_of(job), trials_of(tmp_path / "again")
+@pytest.fixture(scope="module")
+def nop_job(run_job, seed_2):
+    return run_job(seed_2, "-a", "nop")
+
+
+def test_doing_nothing_gets_zero_and_still_does_after_a_regrade(harbor, nop_job, seed_2, tmp_path):
+    harbor("job", "regrade", nop_job, "-p", seed_2, "-o", tmp_path, "--job-name", "again")
+    [first], [again] = trials_of(nop_job), trials_of(tmp_path / "again")
     assert_no_report(first)
     assert_no_report(again)
+
+
+def test_another_time_limit_gets_a_note_and_another_folder_none(run_job, nop_job, seed_2, pf_drift):
+    equal = run_job(seed_2, "-a", "nop")
+    longer = run_job(seed_2, "-a", "nop", "--agent-timeout-multiplier", "2")
+    summary = json.loads(pf_drift("report", nop_job, equal, longer, "--json").stdout)
+    found = [pair["conditions_differ"] for pair in summary["comparisons"]]
+    assert found == [[], ["agent_timeout_multiplier"]]
+    lines = pf_drift("report", nop_job, equal, longer).stdout.splitlines()
+    notes = [line for line in lines if "note:" in line]
+    assert notes == ["  note: the conditions differ in agent_timeout_multiplier"]
 
 
 def test_terminus_gets_full_marks_even_for_a_report_of_mode_000(terminus):

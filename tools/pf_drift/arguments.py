@@ -40,10 +40,10 @@ def parse_org(text: str) -> str:
     return text
 
 
-def parse_reward(text: str) -> Fraction:
+def parse_reward(text: str, what: str = "reward") -> Fraction:
     """Exactly as typed, so that a mean of 0.9 is not under 0.9."""
     if not re.fullmatch(r"[0-9]*\.?[0-9]+", text) or Fraction(text) > 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a reward from 0 to 1, such as 0.9")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a {what} from 0 to 1, such as 0.9")
     return Fraction(text)
 
 

@@ -55,8 +55,9 @@ def _print_and_gate(
 ) -> int:
     form = render.render_markdown if args.markdown else as_text
     print(json.dumps(summary, indent=2) if args.json else form(summary))
-    least = args.fail_under
-    failures = [] if least is None else list(report.gate_failures(summary, least))
+    # A program may call run_report with arguments of its own, which lack the newer flag.
+    least_solved = getattr(args, "require_solved", None)
+    failures = list(report.gate_failures(summary, args.fail_under, least_solved))
     for failure in failures:
         complain(f"FAILED: {failure}")
     return 1 if failures else 0
@@ -142,6 +143,12 @@ def build_parser() -> argparse.ArgumentParser:
         type=parse_reward,
         metavar="X",
         help="exit 1 if a mean reward is under X, with errors as 0, or a job is not whole",
+    )
+    rates.add_argument(
+        "--require-solved",
+        type=lambda text: parse_reward(text, "share"),
+        metavar="X",
+        help="the same gate, on the share of seeds that are fully solved",
     )
 
     add = commands.add_parser

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pf_drift import UsageError
+from pf_drift.conditions import Conditions, is_set, read_conditions
 from pf_drift.task import generate, identity
 
 METRICS = ("as_of_and_weights", "breaches_exact")
@@ -38,6 +39,7 @@ class Trial:
     version: str | None = None  # the agent's
     config: dict[str, object] = field(default_factory=dict, repr=False)  # may hold secrets
     task_checksum: str | None = None
+    conditions: Conditions = field(default=frozenset(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,10 @@ def agent_seconds(result: dict[str, Any]) -> float | None:
 def read_causes(folder: Path, lost: list[str]) -> list[str]:
     path = folder / "verifier/reward-details.json"
     with reading(path, "a verifier's file"):
-        details = json.loads(path.read_bytes()) if lost and path.exists() else {}
+        try:
+            details = json.loads(path.read_bytes()) if lost else {}
+        except (FileNotFoundError, NotADirectoryError, ValueError):  # missing or cut off
+            details = {}
         causes = {c for m in lost for c in lookup(details, f"{m}.causes", list) or ["other"]}
         if not all(isinstance(cause, str) for cause in causes):
             raise TypeError("a cause is not text")
@@ -131,9 +136,7 @@ def _read_config(result: dict[str, Any], known: dict[str, object]) -> dict[str, 
     return {
         key: in_key_order(value)
         for key, value in sorted((lookup(result, "config.agent", dict) or {}).items())
-        if key not in ("kwargs", *_NOT_THE_AGENT)
-        and value is not False
-        and value not in (None, "", [], {}, known.get(key))
+        if key not in ("kwargs", *_NOT_THE_AGENT) and is_set(value) and value != known.get(key)
     }
 
 
@@ -185,6 +188,7 @@ def read_trial(folder: Path, result: dict[str, Any]) -> Trial:
         version=lookup(result, "agent_info.version", str),
         config=_read_config(result, {"name": agent, "model_name": model}),
         task_checksum=lookup(result, "task_checksum", str),
+        conditions=read_conditions(lookup(result, "config", dict) or {}),
     )
 
 

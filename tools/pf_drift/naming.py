@@ -1,9 +1,12 @@
 """Name a report's rows, with no more than it takes to tell them apart."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
+from hashlib import sha256
 
+from pf_drift.redact import redacted
 from pf_drift.shapes import AgentRow
 
 
@@ -11,36 +14,42 @@ def name_of(row: AgentRow) -> str:
     return " with ".join(filter(None, (row["agent"], row["model"])))
 
 
+def _shown(value: object) -> str:
+    """A value that is plainly safe to paste, or else a short fingerprint of it."""
+    if isinstance(value, str) and re.fullmatch(r"[^\s=]{0,60}", value):
+        return value
+    text = json.dumps(value)
+    return f"<{sha256(text.encode()).hexdigest()[:4]}>" if isinstance(value, str | list) else text
+
+
 def _innermost(node: object, path: str = "") -> Iterator[str]:
     """Each value with its path, as in `llm_kwargs.temperature=0.2`."""
     if isinstance(node, dict) and node:
         for key, value in node.items():
-            yield from _innermost(value, f"{path}.{key}" if path else key)
-    elif isinstance(node, list) and node:
-        for index, item in enumerate(node):
-            yield from _innermost(item, f"{path}[{index}]")
+            yield from _innermost(value, f"{path}.{_shown(key)}" if path else _shown(key))
     elif path:
-        yield f"{path}={node if isinstance(node, str) else json.dumps(node)}"
+        yield f"{path}={_shown(node)}"
 
 
 def _traits(row: AgentRow) -> list[str]:
-    # A summary that an earlier release saved lacks the newer keys.
+    # A summary that an earlier release saved lacks the newer keys, and hides less.
     version = {"version": row["version"]} if row.get("version") else {}
-    parts = version, row.get("settings"), row.get("config")
+    parts = map(redacted, (version, row.get("settings"), row.get("config")))
     return list(dict.fromkeys(trait for part in parts for trait in _innermost(part)))
 
 
 def labels(rows: list[AgentRow]) -> list[str]:
     """Each row's agent and model, and only what else tells it from its namesakes."""
     shared: dict[str, set[str]] = {}
-    for row in rows:
-        traits = {*_traits(row), row.get("job", "")}
-        shared[name_of(row)] = shared.get(name_of(row), traits) & traits
+    traits = list(map(_traits, rows))
+    for row, own in zip(rows, traits, strict=True):
+        marks = {*own, row.get("job", "")}
+        shared[name_of(row)] = shared.get(name_of(row), marks) & marks
     shows_kind = any(row.get("kind", "clean") != "clean" for row in rows)
     found = []
-    for row in rows:
+    for row, own in zip(rows, traits, strict=True):
         name, job = name_of(row), row.get("job", "")
-        notes = [trait for trait in _traits(row) if trait not in shared[name]]
+        notes = [trait for trait in own if trait not in shared[name]]
         notes += [row["kind"]] if shows_kind else []
         notes += [] if job in shared[name] else [job]
         found.append(f"{name} ({', '.join(notes)})" if notes else name)

@@ -3,20 +3,33 @@
 import re
 from typing import Any
 
-# Harbor's own words for a sensitive name, and then two more. Like Harbor, spare `max_tokens`.
+# Harbor's own words for a sensitive name, and then two more.
 SECRETS = ("key", "token", "secret", "password", "credential", "auth", "cookie", "passwd")
 HIDDEN = "***"
 
-_SECRET = re.compile(f"(?!tokens)({'|'.join(SECRETS)})", re.IGNORECASE)
-_HOLDS_SECRETS = re.compile("^env$|^args$|header", re.IGNORECASE)
+# Spares `max_tokens` and `maxTokens`, but not `tokenString`.
+_SECRET = re.compile(f"(?![Tt]okens(?![a-z])|TOKENS(?![A-Z]))(?i:{'|'.join(SECRETS)})")
+_HOLDS_SECRETS = re.compile("header|(^|_)(env|environment|args|command)$", re.IGNORECASE)
+# As in `KEY=x`, `"key": "x"` and `key: x`, but not the import path `oauth_agent:Main`.
+_ASSIGNMENT = re.compile(
+    rf"""{_SECRET.pattern}[\w.-]{{0,99}}+(\s*+=|\\*+["']\s*+[:=]|\s*+:[\s"'])"""
+)
+_URL = re.compile(
+    r"://(?P<user>[^/?#]*@)?(?P<host>([\w.-]+|\[[\w:.]+\])(:\d+)?)(?P<rest>[/?#][^@]*)?"
+)
 
 
 def _url(match: re.Match[str]) -> str:
-    address, mark, query = match[0].partition("?")
-    if "@" in query:  # the question mark may be in a password
+    if not (url := _URL.fullmatch(match[0])):  # what looks like its host may be in a password
         return f"://{HIDDEN}"
-    address = re.sub("://[^/:]*(:.*)?@", f"://{HIDDEN}@", address)
-    return f"{address}?{HIDDEN}" if mark else address
+    user, rest = f"{HIDDEN}@" if url["user"] else "", f"/{HIDDEN}" if url["rest"] else ""
+    return f"://{user}{url['host']}{rest}"
+
+
+def _text(text: str) -> str:
+    shown = re.sub(r"://\S+", _url, text)
+    # A URL ends at a space, and so may take a name with it and leave the value.
+    return HIDDEN if _ASSIGNMENT.search(text if re.search(r"\s", text) else shown) else shown
 
 
 def _walk(node: Any, hide: bool) -> Any:
@@ -31,7 +44,7 @@ def _walk(node: Any, hide: bool) -> Any:
         return [_walk(item, hide) for item in node]
     if hide:
         return HIDDEN
-    return re.sub(r"://\S+", _url, node) if isinstance(node, str) else node
+    return _text(node) if isinstance(node, str) else node
 
 
 def redacted(node: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pf_drift.naming import labels as labels
 from pf_drift.naming import name_of as name_of
-from pf_drift.shapes import AgentRow, Comparison, Estimate, Summary, TrialToOpen
+from pf_drift.shapes import AgentRow, Comparison, Difference, Estimate, Summary, TrialToOpen
 from pf_drift.table import align, code, markdown_table, printable
 
 RATES: dict[Literal["mean_reward", "solved", "as_of_and_weights", "breaches_exact"], str] = {
@@ -29,22 +29,31 @@ def usage(row: AgentRow) -> str:
     return ", ".join(form.format(mean) for form, mean in figures.items() if mean is not None)
 
 
-def difference(pair: Comparison) -> str:
+def difference(pair: Difference) -> str:
     return "none" if pair["mean_difference"] is None else f"{pair['mean_difference']:+.3f}"
 
 
-def _task_note(pair: Comparison) -> str:
-    seeds = pair.get("tasks_differ")
-    note = f"the task differs on {seeds} of {pair['seeds']} seeds: another version, network or edit"
-    return note if seeds else ""
+def _measures(pair: Comparison) -> dict[str, Difference]:
+    # A summary that an earlier release saved has the reward alone.
+    return (
+        {"reward": pair, "fully solved": pair["solved"]} if "solved" in pair else {"reward": pair}
+    )
+
+
+def _notes(pair: Comparison, quote: Callable[[str], str] = str) -> Iterator[str]:
+    if seeds := pair.get("tasks_differ"):
+        share = f"{seeds} of {pair['seeds']} seeds"
+        yield f"the task differs on {share}: another version, network or edit"
+    if fields := pair.get("conditions_differ"):
+        yield f"the conditions differ in {', '.join(map(quote, fields))}"
 
 
 def _partial_notes(summary: Summary, quote: Callable[[str], str] = str) -> Iterator[str]:
     for job in summary.get("partial_jobs", []):
         yield (
             f"Partial job: {quote(job)} comes from `harbor run --diff`, which leaves out the "
-            "trials that it reuses. For a whole one, run `harbor job resume -f ERROR` on its "
-            "source job."
+            "trials that it reuses. For a whole one, run "
+            "`harbor job resume -f ERROR -f CancelledError` on its source job."
         )
 
 
@@ -88,11 +97,11 @@ def render(summary: Summary) -> str:
     names = labels(summary["agents"])
     parts = list(map(render_agent, summary["agents"], names))
     for pair in summary.get("comparisons", []):
-        title = f"{names[pair['other']]} against {names[pair['baseline']]}"
-        split = "{better} better, {worse} worse, {same} the same".format_map(pair)
-        figures = f"  mean difference {difference(pair)}; seeds: {split}; p = {pair['p']:.3g}"
-        note = [f"  note: {_task_note(pair)}"] if _task_note(pair) else []
-        parts.append(lines_to_text([title, figures, *note]))
+        lines = [f"{names[pair['other']]} against {names[pair['baseline']]}"]
+        for measure, found in _measures(pair).items():
+            split = "{better} better, {worse} worse, {same} the same; p = {p:.3g}".format_map(found)
+            lines.append(f"  {measure}: mean difference {difference(found)}; seeds: {split}")
+        parts.append(lines_to_text([*lines, *(f"  note: {note}" for note in _notes(pair))]))
     unfinished = [f"  open {path}" for path in summary["unfinished_trials"]]
     ending = [*_partial_notes(summary), *left_out(summary), *unfinished]
     return "\n\n".join([*parts, lines_to_text(ending)])
@@ -106,25 +115,27 @@ def render_markdown(summary: Summary) -> str:
     names = [code(label) for label in labels(summary["agents"])]
     rates = ["agent", "seeds", "scored", "errored", *(f"{name} (95%)" for name in RATES.values())]
     agents = [
-        [name, row["seeds"], row["scored"], row["errored"]]
+        [name, row.get("seeds", ""), row["scored"], row["errored"]]
         + [interval(row[key]) for key in RATES]
-        + [code(counts(row["causes"])), code(counts(row["exceptions"])), code(usage(row))]
+        + [code(counts(row["causes"])), code(counts(row.get("exceptions", {}))), code(usage(row))]
         for name, row in zip(names, summary["agents"], strict=True)
     ]
     parts = [markdown_table([*rates, "causes", "exceptions", "per scored trial"], agents)]
-    if summary["comparisons"]:
-        header = ["agent", "against", "seeds", "mean difference", "better", "worse", "same", "p"]
+    if comparisons := summary.get("comparisons", []):
+        header = ["agent", "against", "measure", "seeds", "mean difference"]
         pairs = [
             [
-                *(names[pair["other"]], names[pair["baseline"]], pair["seeds"], difference(pair)),
-                *(pair["better"], pair["worse"], pair["same"], f"{pair['p']:.3g}"),
+                *(names[pair["other"]], names[pair["baseline"]], measure, pair["seeds"]),
+                *(difference(found), found["better"], found["worse"], found["same"]),
+                f"{found['p']:.3g}",
             ]
-            for pair in summary["comparisons"]
+            for pair in comparisons
+            for measure, found in _measures(pair).items()
         ]
-        parts.append(markdown_table(header, pairs))
+        parts.append(markdown_table([*header, "better", "worse", "same", "p"], pairs))
     parts += [
-        f"For {names[pair['other']]} against {names[pair['baseline']]}, {_task_note(pair)}."
-        for pair in summary["comparisons"]
-        if _task_note(pair)
+        f"For {names[pair['other']]} against {names[pair['baseline']]}, {note}."
+        for pair in comparisons
+        for note in _notes(pair, code)
     ]
     return "\n\n".join([*parts, *_partial_notes(summary, code), *left_out(summary)])

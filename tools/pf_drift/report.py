@@ -1,12 +1,13 @@
 """Sum up Harbor jobs: a row for each job, kind and configuration of an agent, and comparisons."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from statistics import fmean
 
+from pf_drift.conditions import Conditions, differing
 from pf_drift.job import Trial, read_job
 from pf_drift.redact import HIDDEN as HIDDEN
 from pf_drift.redact import SECRETS as SECRETS
@@ -15,10 +16,20 @@ from pf_drift.render import RATES as RATES
 from pf_drift.render import labels
 from pf_drift.render import render as render
 from pf_drift.render import render_agent as render_agent
-from pf_drift.shapes import AgentRow, Comparison, Estimate, Summary, TrialEntry, TrialToOpen
+from pf_drift.shapes import (
+    AgentRow,
+    Comparison,
+    Difference,
+    Estimate,
+    Summary,
+    TrialEntry,
+    TrialToOpen,
+)
 from pf_drift.stats import Z as Z
 from pf_drift.stats import by_seed, sign_test
 from pf_drift.stats import estimate as estimate
+
+_Measure = Callable[[float], float]  # a trial's score, from its reward
 
 
 def mean_of(figures: Iterable[float | None]) -> float | None:
@@ -54,7 +65,7 @@ def summarize_agent(trials: list[Trial]) -> AgentRow:
         "scored": len(scored),
         "errored": len(trials) - len(scored),
         "mean_reward": rate(lambda rewards: rewards["reward"]),
-        "solved": rate(lambda rewards: rewards["reward"] == 1),
+        "solved": rate(lambda rewards: _is_solved(rewards["reward"])),
         "as_of_and_weights": rate(lambda rewards: rewards["as_of_and_weights"]),
         "breaches_exact": rate(lambda rewards: rewards["breaches_exact"]),
         "causes": dict(Counter(cause for trial in trials for cause in trial.causes).most_common()),
@@ -78,30 +89,45 @@ def _checksums(row: AgentRow) -> dict[int, set[str]]:
     return found
 
 
-def compare(rows: list[AgentRow]) -> Iterator[Comparison]:
+def _is_solved(reward: float) -> float:
+    return float(reward == 1)
+
+
+def _scores(row: AgentRow, measure: _Measure) -> dict[int, Fraction]:
+    scored = ((t["seed"], t["reward"]) for t in row["trials"] if t["reward"] is not None)
+    return by_seed((seed, measure(reward)) for seed, reward in scored)
+
+
+def _difference(baseline: dict[int, Fraction], other: dict[int, Fraction]) -> Difference:
+    gains = [other[seed] - baseline[seed] for seed in other.keys() & baseline.keys()]
+    better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    return {
+        "mean_difference": fmean(gains) if gains else None,
+        "better": better,
+        "worse": worse,
+        "same": len(gains) - better - worse,
+        "p": sign_test(better, worse),
+    }
+
+
+def compare(
+    rows: list[AgentRow], conditions: Sequence[set[Conditions]] = ()
+) -> Iterator[Comparison]:
     """Each row against the first of its kind, on the seeds that both scored."""
-    rewards = [
-        by_seed((t["seed"], t["reward"]) for t in row["trials"] if t["reward"] is not None)
-        for row in rows
-    ]
-    tasks = list(map(_checksums, rows))
+    rewards, solved = ([_scores(row, measure) for row in rows] for measure in (float, _is_solved))
+    tasks, conditions = list(map(_checksums, rows)), conditions or [set()] * len(rows)
     baselines: dict[str, int] = {}
     for other, row in enumerate(rows):
         if (baseline := baselines.setdefault(row["kind"], other)) != other:
-            shared = rewards[other].keys() & rewards[baseline].keys()
-            gains = [rewards[other][seed] - rewards[baseline][seed] for seed in shared]
-            better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
             known = tasks[other].keys() & tasks[baseline].keys()
             yield {
                 "baseline": baseline,
                 "other": other,
-                "seeds": len(gains),
-                "mean_difference": fmean(gains) if gains else None,
-                "better": better,
-                "worse": worse,
-                "same": len(gains) - better - worse,
-                "p": sign_test(better, worse),
+                "seeds": len(rewards[other].keys() & rewards[baseline].keys()),
+                **_difference(rewards[baseline], rewards[other]),
+                "solved": _difference(solved[baseline], solved[other]),
                 "tasks_differ": sum(tasks[other][seed] != tasks[baseline][seed] for seed in known),
+                "conditions_differ": differing(conditions[baseline], conditions[other]),
             }
 
 
@@ -131,14 +157,14 @@ def summarize(folder: Path, *more: Path) -> Summary:
                 config = tuple(map(repr, trial.config.items()))
                 key = place, trial.agent, trial.model or "", settings, trial.kind, config
                 groups[key].append(trial)
-    rows = [
-        summarize_agent(row) for key in sorted(groups) for row in _split_by_version(groups[key])
-    ]
+    by_row = [trials for key in sorted(groups) for trials in _split_by_version(groups[key])]
+    rows = list(map(summarize_agent, by_row))
+    conditions = [{trial.conditions for trial in trials} for trials in by_row]
     return {
         "job": str(folder),
         "jobs": [str(given) for given in jobs],
         "agents": rows,
-        "comparisons": list(compare(rows)),
+        "comparisons": list(compare(rows, conditions)),
         "other_tasks": len({trial for job in jobs.values() for trial in job.other_tasks}),
         "unfinished": sum(job.unfinished for job in jobs.values()),
         "unfinished_trials": [str(path) for job in jobs.values() for path in job.started],
@@ -146,16 +172,27 @@ def summarize(folder: Path, *more: Path) -> Summary:
     }
 
 
-def gate_failures(summary: Summary, least: Fraction) -> Iterator[str]:
-    """Why these jobs do not pass `--fail-under`."""
+def gate_failures(
+    summary: Summary, least: Fraction | None, least_solved: Fraction | None = None
+) -> Iterator[str]:
+    """Why these jobs do not pass `--fail-under` and `--require-solved`, where either is given."""
+    if least is None and least_solved is None:
+        return
     rows = summary["agents"]
+    gates: list[tuple[str, _Measure, Fraction | None]] = [
+        ("a mean reward", float, least),
+        ("a fully solved share", _is_solved, least_solved),
+    ]
     for label, row in zip(labels(rows), rows, strict=True):
-        seeds = by_seed((trial["seed"], trial["reward"] or 0) for trial in row["trials"])
-        if (mean := sum(seeds.values()) / len(seeds)) < least:
-            yield (
-                f"{label} has a mean reward of {float(mean):.6g}, under {float(least):g}, "
-                f"with {row['errored']} errored counted as 0"
-            )
+        for name, measure, limit in gates:
+            if limit is None:
+                continue
+            seeds = by_seed((t["seed"], measure(t["reward"] or 0)) for t in row["trials"])
+            if (mean := sum(seeds.values()) / len(seeds)) < limit:
+                yield (
+                    f"{label} has {name} of {float(mean):.6g}, under {float(limit):g}, "
+                    f"with {row['errored']} errored counted as 0"
+                )
     if summary["unfinished"]:
         yield f"unfinished trials: {summary['unfinished']}"
     for job in summary.get("partial_jobs", []):

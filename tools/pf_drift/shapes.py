@@ -85,17 +85,26 @@ class AgentRow(TypedDict):
     trials: list[TrialEntry]
 
 
-class Comparison(TypedDict):
-    # Indexes into the summary's agents.
-    baseline: int
-    other: int
-    seeds: int  # that both scored
+class Difference(TypedDict):
+    """One measure of two rows, on the seeds that both scored."""
+
     mean_difference: float | None  # other minus baseline; None with no such seed
     better: int
     worse: int
     same: int
     p: float
+
+
+class Comparison(Difference):
+    """Its own difference is that of the mean reward."""
+
+    # Indexes into the summary's agents.
+    baseline: int
+    other: int
+    seeds: int  # that both scored
+    solved: Difference  # in the share fully solved
     tasks_differ: int  # seeds on which the two rows' task_checksum differs
+    conditions_differ: list[str]  # fields of the trials' config
 
 
 class Summary(TypedDict):

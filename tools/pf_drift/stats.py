@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import lru_cache
 from math import sqrt
 from statistics import NormalDist, fmean
 
@@ -11,12 +12,17 @@ from pf_drift.shapes import Estimate
 Z = NormalDist().inv_cdf(0.975)
 
 
+@lru_cache(maxsize=1024)  # fractions are slow to make, and seeds share a few means
+def _exact_mean(total: float, count: int) -> Fraction:
+    return Fraction(total) / count
+
+
 def by_seed(scores: Iterable[tuple[int, float]]) -> dict[int, Fraction]:
     """Each seed's exact mean over its attempts."""
     attempts = defaultdict(list)
     for seed, score in scores:
         attempts[seed].append(score)
-    return {seed: Fraction(sum(found)) / len(found) for seed, found in attempts.items()}
+    return {seed: _exact_mean(sum(found), len(found)) for seed, found in attempts.items()}
 
 
 def estimate(scores: list[float]) -> Estimate | None:

@@ -68,6 +68,8 @@ def test_rows_are_compared_with_the_first_of_their_kind_on_shared_seeds(job):
     assert pair == {
         **{"baseline": 0, "other": 1, "seeds": 5, "mean_difference": 0.2},
         **{"better": 3, "worse": 1, "same": 1, "p": 0.625, "tasks_differ": 0},
+        "solved": {"mean_difference": 0.1, "better": 2, "worse": 1, "same": 2, "p": 1},
+        "conditions_differ": [],
     }
 
 
@@ -105,7 +107,7 @@ def test_names_stay_text(job, report):
     lines = report(folder, "--markdown")[1].splitlines()
     name = r"`` <b>@x\|`y`\n\x1b[2J\ud800 ``"
     assert lines[2].startswith(f"| {name} | 1 | 1 | 0 | 0.500 (0.055 to 0.945) |")
-    assert lines[7] == f"| `a` | {name} | 1 | +0.500 | 1 | 0 | 0 | 1 |"
+    assert lines[7] == f"| `a` | {name} | reward | 1 | +0.500 | 1 | 0 | 0 | 1 |"
 
 
 @pytest.mark.parametrize(
@@ -152,7 +154,7 @@ def test_a_job_from_a_diff_is_partial_and_fails_the_gate(job, report, action, is
     config = json.dumps({"source_jobs": [{"action": action, "type": "local", "path": "old"}]})
     folder = write(job("j", [trial(5, 1), trial(6, 1)]), {"config.json": config})
     status, out, err = report(folder, "--fail-under", "0.9", *form)
-    assert [status, "job resume -f ERROR" in out, "is partial" in err] == [is_partial] * 3
+    assert [status, "-f ERROR -f CancelledError" in out, "is partial" in err] == [is_partial] * 3
     assert summarize(folder)["partial_jobs"] == [str(folder)] * is_partial
 
 
@@ -197,3 +199,67 @@ def test_10000_trials_take_seconds(job, report, rows):
     start = time.process_time()
     assert f"a (n=1): {10_000 // rows} scored" in report(folder)[1]
     assert time.process_time() - start < 20
+
+
+def test_half_marks_put_the_two_measures_in_opposite_order(job, report):
+    few = job("few", [trial(seed, float(seed < 4)) for seed in range(20)])
+    halves = job("halves", [trial(seed, 0.5) for seed in range(20)])
+    assert (
+        "  reward: mean difference +0.300; seeds: 16 better, 4 worse, 0 the same; p = 0.0118\n"
+        "  fully solved: mean difference -0.200; seeds: 0 better, 4 worse, 16 the same; p = 0.125\n"
+    ) in report(few, halves)[1]
+    markdown = report(few, halves, "--markdown")[1]
+    assert "| fully solved | 20 | -0.200 | 0 | 4 | 16 | 0.125 |" in markdown
+
+
+@pytest.mark.parametrize(
+    ("rewards", "unfinished", "flags", "reasons"),
+    [
+        ([1] * 9 + [0.5], 0, [], []),
+        ([1] * 8 + [0.5] * 2, 0, ["--fail-under", "0.9"], ["fully solved share of 0.8, under 0.9"]),
+        ([1, None], 0, [], ["share of 0.5, under 0.9, with 1 errored counted as 0"]),
+        ([1], 1, [], ["unfinished trials: 1"]),
+        ([0.5], 1, ["--fail-under", "1"], ["mean reward of 0.5", "share of 0,", "unfinished"]),
+    ],
+)
+def test_the_gate_on_fully_solved(job, report, rewards, unfinished, flags, reasons):
+    folder = job("j", [trial(*pair) for pair in enumerate(rewards)], unfinished)
+    status, _, err = report(folder, "--require-solved", "0.9", *flags)
+    assert status == bool(reasons)
+    assert all(reason in line for reason, line in zip(reasons, err.splitlines(), strict=True))
+
+
+HOUSEKEEPING = {
+    **{"task": {"path": "b"}, "trial_name": "b", "trials_dir": "b", "job_id": "b"},
+    "environment": {"force_build": True, "delete": True, "suppress_override_warnings": True},
+    "verifier": {"include_logs": ["*"], "exclude_logs": ["*"]},
+}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fields"),
+    [
+        ({"timeout_multiplier": 1.0}, {"timeout_multiplier": 2.0}, ["timeout_multiplier"]),
+        ({}, {"extra_instructions": ["hush"], "later": 0}, ["extra_instructions", "later"]),
+        ({}, {"environment": {"override_cpus": 8}}, ["environment.override_cpus"]),
+        ({"verifier": {"env": {"A": "hush"}}}, {"verifier": {"env": {"A": ""}}}, ["verifier.env"]),
+        ({}, {"source_trial": {"path": "hush"}}, ["source_trial"]),
+        ({"source_trial": {"path": "a"}}, {"source_trial": {"path": "b"}}, []),
+        ({}, {"a": None, "b": False, "c": "", "d": [], "verifier": {"env": {}}}, []),
+        ({"a": {"x": 1, "y": 2}, "b": 2}, {"a": {"y": 2, "x": 1}, "b": 2.0}, []),
+        ({}, HOUSEKEEPING, []),
+    ],
+)
+def test_a_comparison_names_the_conditions_that_differ(job, report, old, new, fields):
+    jobs = job("old", [trial(1, 1) | {"config": old}]), job("new", [trial(1, 1) | {"config": new}])
+    data, text, markdown = (report(*jobs, *form)[1] for form in (["--json"], [], ["--markdown"]))
+    assert json.loads(data)["comparisons"][0]["conditions_differ"] == fields
+    note = f"the conditions differ in {', '.join(fields)}"
+    assert [note in text, note in markdown.replace("`", "")] == [bool(fields)] * 2
+    assert "hush" not in data + text + markdown
+
+
+def test_a_condition_of_only_some_of_a_rows_trials_is_named(job):
+    new = job("new", [trial(1, 1), trial(2, 1) | {"config": {"source_trial": {"path": "old"}}}])
+    [pair] = summarize(job("old", [trial(1, 1)]), new)["comparisons"]
+    assert pair["conditions_differ"] == ["source_trial"]

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from pf_drift.cli import main
+from pf_drift.render import render_markdown
 from pf_drift.report import estimate, render, summarize
 
 from example import write
@@ -75,6 +76,12 @@ def test_a_cause_counts_once_in_a_trial_and_is_other_when_unknown(job):
     write(job / CAREFUL, {"verifier/reward-details.json": json.dumps(details)})
     write(job / BLIND, {"verifier/reward-details.json": None})
     assert as_one_agent(job)["causes"] == {"cash": 1, "other": 1}
+
+
+@pytest.mark.parametrize("content", [b"", b'{"breaches_exact": {"cau', b'{"a": "\xc3'])
+def test_cut_off_details_cost_a_trial_only_its_causes(job, content):
+    group = as_one_agent(write(job, {f"{BLIND}/verifier/reward-details.json": content}))
+    assert (group["scored"], group["causes"]) == (2, {"other": 1})
 
 
 def test_trials_with_no_whole_result_are_unfinished(job):
@@ -166,4 +173,5 @@ def test_a_released_job_gives_every_released_key_and_figure(release, monkeypatch
     monkeypatch.chdir(Path(__file__).parent)
     released = json.loads(Path(f"released-report-{release}.json").read_text())
     assert "causes: band_rule 1" in render(released)
+    assert "`band_rule 1`" in render_markdown(released)
     assert less_new_keys(summarize(Path("job")), released) == released

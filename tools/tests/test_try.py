@@ -231,3 +231,10 @@ def test_a_process_in_another_group_of_the_session_is_killed_too(run):
     script = "timeout 100 sleep 90; true"  # timeout starts a group of its own
     _, out, _ = run("--seeds", "1", "--timeout", "1", "--json", script=script)
     assert outcomes(out) == [("seed 1", 0, "timeout")]
+
+
+def test_half_marks_pass_one_gate_and_fail_the_other(run, tmp_path):
+    write(tmp_path, {"mine": json.dumps(Problem(1).answer | {"breaches": []})})
+    script = "cp mine {app}/output/drift.json"
+    gates = "--fail-under", "--require-solved"
+    assert [run("--seeds", "1", gate, "0.5", script=script)[0] for gate in gates] == [0, 1]
