@@ -4,8 +4,13 @@ import re
 from pathlib import Path
 
 from catalogue import CASH_FUNDS, FUNDS, SLEEVES, STOCKS
+from files import prices_text
 
 _POLICY = "policy/ips.yaml"
+_DRAFT = ".pf-drift-draft"
+_ADVICE = "Nothing was changed: write the seed to another folder."
+# Rows that start with a seed's account ids. A cut-off run may leave a part of the last.
+_ACCOUNT_ROWS = re.compile(r"((ACC-\d{4}|\d{8}),.*+\n?)*+[AC\d-]*")
 KEYS = ("ticker", "targets", "ticker_to_sleeve", "absolute_band", "relative_band")
 KNOWN = {name.upper() for name in (*KEYS, *SLEEVES, "cash", *FUNDS, *STOCKS, *CASH_FUNDS)}
 
@@ -41,32 +46,57 @@ def _stale_prices(app: Path) -> list[Path]:
     return [path for path in app.glob("data/prices/*.csv") if path.stem in stale]
 
 
-def _would_lose(files: dict[str, str], app: Path) -> Path | None:
-    """A file that this seed would replace, and that nothing shows to be a seed's."""
-    listed = names_in(text_of(app / _POLICY))
-    for path in sorted({*_stale_prices(app), *(app / name for name in files)}):
-        is_covered = path.stem in listed if path.parent.name == "prices" else listed
-        own = files.get(path.relative_to(app).as_posix(), "")
-        if not is_covered and not own.startswith(text_of(path)):
-            return path
-    return None
+def _at_risk(app: Path, files: dict[str, str]) -> list[Path]:
+    return sorted({*_stale_prices(app), *(app / name for name in files)})
+
+
+def _refuse_links(app: Path, files: dict[str, str]) -> None:
+    """Raise unless only plain folders and files lie where the seed goes."""
+    paths = _at_risk(app, files)
+    folders = {app / folder for name in files for folder in Path(name).parents[:-1]}
+    for path in sorted({*folders, *paths, *(folder / _DRAFT for folder in folders)}):
+        if path.is_symlink():
+            raise FileExistsError(f"{path} is a link, and no seed has one. {_ADVICE}")
+        if path.exists() and not (path.is_dir() if path in folders else path.is_file()):
+            raise FileExistsError(f"{path} is in the way. {_ADVICE}")
+
+
+def _why_a_persons(path: Path, like: str, listed: list[str]) -> str | None:
+    """How this file differs from the form of `like`, a seed's file of the same sort."""
+    text, header = text_of(path), like[: like.index("\n") + 1]
+    if like.startswith(text):
+        return None
+    if not text.startswith(header):
+        return "its header is not a seed's"
+    if "#" in text:
+        return "it has a comment"
+    if path.parent.name == "portfolio" and not _ACCOUNT_ROWS.fullmatch(text, len(header)):
+        return "its account ids are not a seed's"
+    if path.parent.name == "prices" and path.stem not in listed:
+        return f"{_POLICY} does not list it"
+    return None if listed else f"there is no seed's {_POLICY} beside it"
 
 
 def refuse_a_persons_household(app: Path, files: dict[str, str] | None = None) -> None:
     """Raise unless the folder holds only what a seed wrote, where `files` are about to go."""
-    advice = "Nothing was changed: write the seed to another folder."
+    files = files or {}
+    _refuse_links(app, files)
     if found := foreign_name(app):
-        raise FileExistsError(f"{found}, which is not a ticker or sleeve of any seed. {advice}")
-    if files and (path := _would_lose(files, app)):
-        raise FileExistsError(f"{path} would be lost, and no seed's policy covers it. {advice}")
+        raise FileExistsError(f"{found}, which is not a ticker or sleeve of any seed. {_ADVICE}")
+    listed = names_in(text_of(app / _POLICY))
+    for path in _at_risk(app, files) if files else ():
+        like = files.get(path.relative_to(app).as_posix(), prices_text({}))
+        if why := _why_a_persons(path, like, listed):
+            raise FileExistsError(f"{path} would be lost, and {why}. {_ADVICE}")
 
 
 def write_files(files: dict[str, str], app: Path) -> None:
+    _refuse_links(app, files)
     for path in _stale_prices(app):
         path.unlink()
     # Each file appears whole, and the policy first, so that it covers what a cut-off run leaves.
     for name in sorted(files, key=lambda name: name != _POLICY):
-        draft = (app / name).with_name(".pf-drift-draft")
+        draft = (app / name).with_name(_DRAFT)
         draft.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(files[name].encode())
         draft.replace(app / name)

@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from pf_drift.careful import Careful, Lot, Row
+from pf_drift.promises import kinds_held_to
 from pf_drift.task import Household, generate
 
 WEIGHTS, BREACHES = "as_of_and_weights", "breaches_exact"
@@ -24,8 +25,10 @@ BLIND: dict[str, Blind] = {}
 def blind(
     name: str, kinds: tuple[str, ...], loses: str, *causes: str
 ) -> Callable[[type[Careful]], type[Careful]]:
+    """Add a solution that must lose on these kinds of seed, and on those built on them."""
+
     def register(script: type[Careful]) -> type[Careful]:
-        BLIND[name] = Blind(script, kinds, loses, causes)
+        BLIND[name] = Blind(script, kinds_held_to(name, kinds), loses, causes)
         return script
 
     return register
@@ -40,7 +43,7 @@ class NewestDate(Careful):
 @blind("own_last_close", EVERY, WEIGHTS, "lagging_ticker")
 class OwnLastClose(Careful):
     def price(self, ticker: str, as_of: str) -> float:
-        return float(next(reversed(self.closes[ticker].values())))
+        return super().price(ticker, max(self.closes[ticker]))
 
 
 @blind("unheld_counted", EVERY, WEIGHTS, "unheld_ticker")
@@ -203,7 +206,7 @@ class Trap(NamedTuple):
 
 
 BOTH = EVERY
-TRAPS = {name: Trap(b.loses, b.causes[0]) for name, b in BLIND.items() if b.kinds == EVERY}
+TRAPS = {name: Trap(b.loses, b.causes[0]) for name, b in BLIND.items() if "clean" in b.kinds}
 
 
 def script_for(household: Household, mistake: str | None) -> Careful:

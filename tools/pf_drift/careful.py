@@ -28,7 +28,8 @@ class Careful:
 
     def last_common(self, calendars: list[dict[str, str]]) -> str:
         first, *others = calendars
-        return next(day for day in reversed(first) if all(day in other for other in others))
+        newest_first = sorted(first, reverse=True)
+        return next(day for day in newest_first if all(day in other for other in others))
 
     def as_of(self) -> str:
         return self.last_common([self.closes[ticker] for ticker in self.inputs.held])
@@ -43,7 +44,7 @@ class Careful:
     def price(self, ticker: str, as_of: str) -> float:
         """The latest close up to that date, which on the right date is that day's."""
         closes = self.closes[ticker]
-        return float(next(closes[day] for day in reversed(closes) if day <= as_of))
+        return float(closes.get(as_of) or closes[max(day for day in closes if day <= as_of)])
 
     def add_up(self, lot_values: list[float]) -> float:
         return sum(lot_values)

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from pf_drift import signals
-from pf_drift.seed import SeedResult, check_seed
+from pf_drift.promises import kinds_held_to
+from pf_drift.seed import SeedResult, check_seed, is_tried
 from pf_drift.shapes import Failure, Proof, SolutionRow
 from pf_drift.solutions import SHELL, SOLUTIONS, solutions_for
 from pf_drift.table import align
@@ -33,8 +34,13 @@ BREACH_SET = Guess("breach_set", attrgetter("breaches"), 0.02)
 LAGGING_TICKER = Guess("lagging_ticker", attrgetter("lagging"), 0.15)
 DISTANCE = Guess("as_of_distance", attrgetter("distance"), 0.40)
 GUESSES: tuple[Guess, ...] = BREACH_SET, LAGGING_TICKER
-# Only messy seeds promise to vary the distance.
-LIMITED = dict.fromkeys(generate.KINDS, GUESSES) | {"messy": (*GUESSES, DISTANCE)}
+_FIRST_VARIED_BY = dict.fromkeys(GUESSES, "clean") | {DISTANCE: "messy"}
+LIMITED = {
+    kind: tuple(
+        g for g, first in _FIRST_VARIED_BY.items() if kind in kinds_held_to(g.name, [first])
+    )
+    for kind in generate.KINDS
+}
 
 
 def check_seeds(seeds: list[int], kind: str = "clean") -> list[SeedResult]:
@@ -65,6 +71,7 @@ def solution_row(solution: str, results: list[SeedResult]) -> SolutionRow:
     """A solution's row, or for any other name the row of the inputs themselves."""
     entry = SOLUTIONS.get(solution)
     tried = results[:SHELL_SEEDS] if entry and entry.is_slow else results
+    tried = [result for result in tried if is_tried(solution, result)]
     scored = [result for result in tried if solution in result.rewards]
     return {
         "must": rule_for(solution),

@@ -1,12 +1,17 @@
-"""What every seed contains, judged from its files and never from the generator."""
+"""What every seed of a kind contains, judged from its files and never from the generator.
+
+`KINDS`, near the end, says what each kind builds on, adds and waives.
+"""
 
 import re
 from collections import Counter
+from collections.abc import Callable, Collection
 from datetime import date, timedelta
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
-from pf_drift.task import Answer, Household
+from pf_drift.task import Answer, Household, generate
 from pf_drift.task import household as households
 
 USUAL_ACCOUNTS = {"taxable", "joint", "traditional_ira", "roth_ira", "401k", "hsa"}
@@ -125,11 +130,11 @@ def band_promises(household: Household, answer: Answer) -> Promises:
 def messy_price_promises(household: Household, answer: Answer) -> Promises:
     calendar, closes = calendar_of(household), household.closes
     later = {day for day in calendar if day > answer.as_of}
-    rows = {ticker: list(household.opens[ticker]) for ticker in household.held}
+    rows = {ticker: sorted(household.opens[ticker]) for ticker in household.held}
     gaps = (
         {ticker for ticker, days in rows.items() if days[-1] < calendar[-1]},
         {ticker for ticker, days in rows.items() if days != calendar[: len(days)]},
-        {ticker for ticker, days in rows.items() if days != list(closes[ticker])},
+        {ticker for ticker, days in rows.items() if days != sorted(closes[ticker])},
     )
     complete = calendar[: len(calendar) - len(later)]
     return {
@@ -195,6 +200,41 @@ def messy_band_promises(household: Household, answer: Answer) -> Promises:
     }
 
 
+class Kind(NamedTuple):
+    """A kind inherits the promises and trap-blind solutions of the one that it builds on."""
+
+    builds_on: str = "clean"
+    adds: Collection[Callable[[Household, Answer], Promises]] = ()
+    waives: Collection[str] = ()  # names of promises, trap-blind solutions or limits on guessing
+
+
+# A kind that is not listed is held to all that a clean one is.
+KINDS = {
+    "messy": Kind(
+        builds_on="clean",
+        adds=[messy_price_promises, messy_portfolio_promises, messy_band_promises],
+        waives=CLEAN_ONLY,
+    ),
+}
+
+
+def _lineage(kind: str) -> dict[str, Kind]:
+    """Clean, each kind between, and then this one."""
+    own = KINDS.get(kind, Kind())
+    return ({} if kind == "clean" else _lineage(own.builds_on)) | {kind: own}
+
+
+def _is_waived(name: str, kind: str) -> bool:
+    return any(name in each.waives for each in _lineage(kind).values())
+
+
+def kinds_held_to(name: str, kinds: Collection[str]) -> tuple[str, ...]:
+    """These kinds and those built on them, less any that waive this name."""
+    return tuple(
+        k for k in generate.KINDS if _lineage(k).keys() & kinds and not _is_waived(name, k)
+    )
+
+
 def broken_promises(
     app: Path, household: Household, answer: Answer, kind: str = "clean"
 ) -> list[str]:
@@ -204,10 +244,7 @@ def broken_promises(
         | policy_promises(household)
         | band_promises(household, answer)
     )
-    if kind == "messy":
-        promises = {
-            promise: kept for promise, kept in promises.items() if promise not in CLEAN_ONLY
-        }
-        for part in messy_price_promises, messy_portfolio_promises, messy_band_promises:
+    for each in _lineage(kind).values():
+        for part in each.adds:
             promises |= part(household, answer)
-    return [promise for promise, kept in promises.items() if not kept]
+    return [name for name, kept in promises.items() if not kept and not _is_waived(name, kind)]

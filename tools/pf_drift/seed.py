@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pf_drift.blind import BLIND
 from pf_drift.promises import broken_promises, lagging_tickers, weekdays
 from pf_drift.solutions import MUST_GET as MUST_GET
 from pf_drift.solutions import REPORT, SOLUTIONS, Causes, Scores, solutions_for
@@ -55,6 +56,11 @@ def judge(solution: str, scores: Scores, causes: Causes) -> None:
             raise BrokenRuleError(f"got the causes {causes}, not {list(rule.causes)}")
 
 
+def is_tried(solution: str, result: SeedResult) -> bool:
+    """A trap-blind solution proves nothing where the right one that it spoils is wrong."""
+    return solution not in BLIND or "careful" not in result.problems
+
+
 def check_seed(seed: int, with_shell: bool, kind: str = "clean") -> SeedResult:
     result = SeedResult(seed, kind=kind)
     with TemporaryDirectory(prefix="pf-drift-") as folder, blame(result, "inputs"):
@@ -69,7 +75,7 @@ def check_seed(seed: int, with_shell: bool, kind: str = "clean") -> SeedResult:
         if broken := broken_promises(app, household, answer, kind):
             result.problems["inputs"] = "not true: " + "; ".join(broken)
         for name, solution in solutions_for(kind).items():
-            if with_shell or not solution.is_slow:
+            if is_tried(name, result) and (with_shell or not solution.is_slow):
                 with blame(result, name):
                     scores, causes = score(name, app, household, answer)
                     result.rewards[name] = scores["reward"]

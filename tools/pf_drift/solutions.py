@@ -74,6 +74,7 @@ SOLUTIONS = {
         grade=grade_in_shell,
         is_slow=True,
     ),
+    "careful": Solution(partial(run_blind, Careful), every_score(1.0), "score 1.0"),
     "no_output": Solution(lambda *_: None, every_score(0.0), "score 0.0", ("no_report",)),
     **{
         name: Solution(

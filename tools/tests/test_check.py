@@ -19,7 +19,7 @@ def test_the_proof_holds_on_100_seeds(kind, capsys):
     proof = json.loads(output.out)
     held = {name: row["held"] for name, row in proof["solutions"].items()}
     blind = [name for name in BLIND if kind in BLIND[name].kinds]
-    everywhere = dict.fromkeys(["inputs", "oracle", "no_output", *blind], 100)
+    everywhere = dict.fromkeys(["inputs", "oracle", "careful", "no_output", *blind], 100)
     assert held == everywhere | {"solve.sh + test.sh": 5}
     assert (proof["ok"], proof["failures"], proof["kind"]) == (True, [], kind)
     assert "checked 100 of 100 seeds" in output.err
@@ -59,6 +59,23 @@ def test_the_proof_fails_and_names_the_seed_and_solution(clone, in_clone, name, 
     for failure in failures:
         assert f"FAILED seed 7, {failure}" in run.stderr
     assert run.stdout.endswith("FAILED: 0/1 seeds hold\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "blamed"),
+    [
+        ("environment/files.py", "in prices.items()", "in reversed(prices.items())", "inputs"),
+        ("tools/pf_drift/careful.py", "first, reverse=True", "first", "careful"),
+    ],
+    ids=["price rows newest first", "a wrong careful solution"],
+)
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_proof_blames_only_what_is_wrong(clone, in_clone, name, old, new, blamed, kind):
+    (clone / name).write_text((clone / name).read_text().replace(old, new))
+    proof = json.loads(in_clone("check", "--seeds", "1-2", "--kind", kind, "--json").stdout)
+    assert [failure["solution"] for failure in proof["failures"]] == [blamed] * 2
+    rounded = proof["solutions"]["rounded"]
+    assert rounded["held"] == rounded["seeds"] == (2 if blamed == "inputs" else 0)
 
 
 @pytest.mark.parametrize(

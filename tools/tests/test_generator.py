@@ -103,6 +103,67 @@ def test_a_file_that_no_seeds_policy_covers_is_spared(tmp_path, mine):
     assert texts_in(tmp_path) == generate(2)
 
 
+TYPED = {
+    HOLDINGS: "account_id,ticker,quantity\nmy-ira,VOO,10\nmy-ira,BND,20\n",
+    ACCOUNTS: "account_id,account_type,cash\nmy-ira,roth_ira,5\n",
+    IPS: "targets:\n  us_large_cap: 0.6\n  core_bonds: 0.4\n"
+    "ticker_to_sleeve:\n  VOO: us_large_cap\n  BND: core_bonds\n",
+    **{f"data/prices/{ticker}.csv": "Date,Close\n2025-03-13,50\n" for ticker in ("VOO", "BND")},
+}
+SEED_1 = generate(1)
+
+
+@pytest.mark.parametrize(
+    ("mine", "cause"),
+    [
+        (TYPED, "BND.csv would be lost, and its header is not a seed's"),
+        (SEED_1 | {ACCOUNTS: SEED_1[ACCOUNTS] + "My Roth,roth_ira,5"}, "account ids are not"),
+        (SEED_1 | {HOLDINGS: SEED_1[HOLDINGS].replace("ACC-", "IRA-")}, "account ids are not"),
+        (SEED_1 | {ACCOUNTS: SEED_1[ACCOUNTS].replace("cash", "cash,notes")}, "its header is not"),
+        (SEED_1 | {IPS: SEED_1[IPS] + "# as agreed in May\n"}, "it has a comment"),
+        ({"policy": "a file"}, "policy is in the way"),
+        (SEED_1 | {HOLDINGS: None, f"{HOLDINGS}/mine": "a folder"}, "holdings.csv is in the way"),
+    ],
+)
+def test_a_household_of_catalogue_names_in_a_persons_form_is_spared(tmp_path, mine, cause):
+    before = snapshot(write(tmp_path, {name: text for name, text in mine.items() if text}))
+    run = run_generator("2", tmp_path)
+    assert (run.returncode, cause in run.stderr, snapshot(tmp_path)) == (2, True, before)
+
+
+def snapshot(folder):
+    return {p: (p.is_symlink(), p.is_file() and p.read_bytes()) for p in folder.rglob("*")}
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["data", "data/prices", "portfolio", IPS, "data/prices/BWX.csv", "policy/.pf-drift-draft"],
+)
+def test_no_link_inside_the_folder_is_followed(tmp_path, name):
+    app = write(tmp_path / "app", SEED_1 | {"policy/.pf-drift-draft": "mine"})
+    (app / name).symlink_to((app / name).rename(tmp_path / "elsewhere"))
+    before, run = snapshot(tmp_path), run_generator("2", app)
+    with pytest.raises(FileExistsError, match="is a link"):
+        write_inputs(2, app)
+    assert (run.returncode, f"{name} is a link" in run.stderr) == (2, True)
+    assert snapshot(tmp_path) == before
+
+
+def test_the_folder_itself_may_be_a_link(tmp_path):
+    (tmp_path / "link").symlink_to(write(tmp_path / "app", SEED_1))
+    assert run_generator("2", tmp_path / "link").returncode == 0
+    assert texts_in(tmp_path / "app") == generate(2)
+
+
+@pytest.mark.parametrize("name", [ACCOUNTS, "data/prices/BWX.csv"])
+def test_a_file_that_an_earlier_release_left_cut_off_is_written_over(tmp_path, name):
+    problem = Problem(2)
+    for size in range(0, 70, 3):
+        problem.write(write(tmp_path, SEED_1 | {name: SEED_1[name][:size]}))
+        assert texts_in(tmp_path) == problem.files
+        write_inputs(1, tmp_path)
+
+
 def test_the_start_of_the_seeds_own_file_is_finished(tmp_path):
     assert run_generator("2", write(tmp_path, {OWN_PRICES: OWN_TEXT[:99]})).returncode == 0
     assert texts_in(tmp_path) == generate(2)
