@@ -84,15 +84,9 @@ def drift_causes(
 
 def _may_have_lost_a_lot(report: Report, day: str, household: Household) -> bool:
     """Whether the report is right without the one lot that has no close on its date."""
-    held, closes = household.held, household.closes
-    late = [
-        (a, ticker)
-        for a, ticker, _ in household.lots
-        if ticker in held and day not in closes[ticker]
-    ]
-    rest = {
-        position: size for position, size in household.positions.items() if position not in late
-    }
+    unpriced = {ticker for ticker in household.held if day not in household.closes[ticker]}
+    late = [lot[:2] for lot in household.lots if lot[1] in unpriced]
+    rest = {key: size for key, size in household.positions.items() if key not in late}
     if len(late) != 1 or not rest:
         return False
     return not any(as_of_and_weights(report, work_out(replace(household, positions=rest))))

@@ -101,12 +101,6 @@ def _attempt(command: list[str], problem: Problem, timeout: float, stopping: Eve
     return Attempt(problem.seed, result, exception, text, seconds)
 
 
-def _usable_cores() -> int:
-    from loky import cpu_count  # late, as it is slow to load
-
-    return int(cpu_count())  # heeds `taskset` and a container's quota
-
-
 def _warn_if_better_alone(loss: Attempt, alone: Attempt) -> None:
     before, after = loss.result.rewards["reward"], alone.result.rewards["reward"]
     if after > before:
@@ -120,7 +114,9 @@ def _warn_if_better_alone(loss: Attempt, alone: Attempt) -> None:
 def attempt_seeds(
     command: list[str], seeds: list[int], kind: str, timeout: float, workers: int | None
 ) -> list[Attempt]:
-    attempts, stopping, workers = [], Event(), workers or _usable_cores()
+    from loky import cpu_count  # late, as it is slow to load; it heeds `taskset` and quotas
+
+    attempts, stopping, workers = [], Event(), workers or cpu_count()
 
     def run(seed: int) -> Attempt:
         return _attempt(command, Problem(seed, kind), timeout, stopping)

@@ -34,11 +34,9 @@ BREACH_SET = Guess("breach_set", attrgetter("breaches"), 0.02)
 LAGGING_TICKER = Guess("lagging_ticker", attrgetter("lagging"), 0.15)
 DISTANCE = Guess("as_of_distance", attrgetter("distance"), 0.40)
 GUESSES: tuple[Guess, ...] = BREACH_SET, LAGGING_TICKER
-_FIRST_VARIED_BY = dict.fromkeys(GUESSES, "clean") | {DISTANCE: "messy"}
+_VARIED_BY = dict.fromkeys(GUESSES, ("clean",)) | {DISTANCE: ("messy",)}
 LIMITED = {
-    kind: tuple(
-        g for g, first in _FIRST_VARIED_BY.items() if kind in kinds_held_to(g.name, [first])
-    )
+    kind: tuple(g for g, kinds in _VARIED_BY.items() if kind in kinds_held_to(g.name, kinds))
     for kind in generate.KINDS
 }
 

@@ -77,9 +77,8 @@ def _run_try(args: argparse.Namespace) -> int:
             return text
         return f"{text}\n\nEvery clean seed is solved. For more traps, add --kind messy."
 
-    return _print_and_gate(
-        losses.summarize_attempts(attempts, args.command[0], kind), args, as_text
-    )
+    summary = losses.summarize_attempts(attempts, args.command[0], kind)
+    return _print_and_gate(summary, args, as_text)
 
 
 def _run_show(args: argparse.Namespace) -> int:

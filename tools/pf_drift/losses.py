@@ -68,9 +68,8 @@ def _first_losses(attempts: list[Attempt], kind: str) -> Iterator[str]:
     def has_report(attempt: Attempt) -> bool:
         return "no_report" not in _causes(attempt.result)
 
-    if wrong := next(
-        (a for a in attempts if has_report(a) and a.result.rewards["reward"] < 1), None
-    ):
+    reported = list(filter(has_report, attempts))
+    if wrong := next((a for a in reported if a.result.rewards["reward"] < 1), None):
         why = explain_result(wrong.result, _MAX_FAULTS, Problem(wrong.seed, kind))
         yield from section(wrong, "left a wrong report", list(why))
     if failed := next((a for a in attempts if a.exception or not has_report(a)), None):
@@ -78,7 +77,7 @@ def _first_losses(attempts: list[Attempt], kind: str) -> Iterator[str]:
         end = failed.errors.expandtabs().rstrip().splitlines()[-_MAX_ERROR_LINES:]
         yield from section(failed, title, end)
     # A program that ever left a report knows where it goes, and one that crashed never got there.
-    if not any(map(has_report, attempts)) and not all(a.exception for a in attempts):
+    if not reported and not all(a.exception for a in attempts):
         yield ""
         yield "No seed left a report. It is expected at {app}/output/drift.json, where {app} is the"
         yield "seed's folder: write {app} in the command, or read APP_DIR."

@@ -230,9 +230,8 @@ def _is_waived(name: str, kind: str) -> bool:
 
 def kinds_held_to(name: str, kinds: Collection[str]) -> tuple[str, ...]:
     """These kinds and those built on them, less any that waive this name."""
-    return tuple(
-        k for k in generate.KINDS if _lineage(k).keys() & kinds and not _is_waived(name, k)
-    )
+    built_on = (kind for kind in generate.KINDS if _lineage(kind).keys() & kinds)
+    return tuple(kind for kind in built_on if not _is_waived(name, kind))
 
 
 def broken_promises(

@@ -35,9 +35,8 @@ def difference(pair: Difference) -> str:
 
 def _measures(pair: Comparison) -> dict[str, Difference]:
     # A summary that an earlier release saved has the reward alone.
-    return (
-        {"reward": pair, "fully solved": pair["solved"]} if "solved" in pair else {"reward": pair}
-    )
+    solved = {"fully solved": pair["solved"]} if "solved" in pair else {}
+    return {"reward": pair, **solved}
 
 
 def _notes(pair: Comparison, quote: Callable[[str], str] = str) -> Iterator[str]:

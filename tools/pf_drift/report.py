@@ -176,17 +176,12 @@ def gate_failures(
     summary: Summary, least: Fraction | None, least_solved: Fraction | None = None
 ) -> Iterator[str]:
     """Why these jobs do not pass `--fail-under` and `--require-solved`, where either is given."""
-    if least is None and least_solved is None:
-        return
     rows = summary["agents"]
-    gates: list[tuple[str, _Measure, Fraction | None]] = [
-        ("a mean reward", float, least),
-        ("a fully solved share", _is_solved, least_solved),
-    ]
+    gates = ("a mean reward", float, least), ("a fully solved share", _is_solved, least_solved)
+    if not (given := [(name, measure, x) for name, measure, x in gates if x is not None]):
+        return
     for label, row in zip(labels(rows), rows, strict=True):
-        for name, measure, limit in gates:
-            if limit is None:
-                continue
+        for name, measure, limit in given:
             seeds = by_seed((t["seed"], measure(t["reward"] or 0)) for t in row["trials"])
             if (mean := sum(seeds.values()) / len(seeds)) < limit:
                 yield (
