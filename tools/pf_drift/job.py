@@ -77,12 +77,17 @@ def lookup(node: Any, path: str, *kinds: type, required: bool = False) -> Any:
     return node
 
 
-def read_object(path: Path) -> dict[str, Any]:
-    """A JSON object, or an empty one where Harbor did not get to write it whole."""
+def _read_json(path: Path) -> Any:
+    """The file's content, or an empty object where Harbor did not get to write it whole."""
     try:
-        content = json.loads(path.read_bytes())
+        return json.loads(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
+
+
+def read_object(path: Path) -> dict[str, Any]:
+    """A JSON object, or an empty one where the file holds none."""
+    content = _read_json(path)
     return content if isinstance(content, dict) else {}
 
 
@@ -110,10 +115,7 @@ def agent_seconds(result: dict[str, Any]) -> float | None:
 def read_causes(folder: Path, lost: list[str]) -> list[str]:
     path = folder / "verifier/reward-details.json"
     with reading(path, "a verifier's file"):
-        try:
-            details = json.loads(path.read_bytes()) if lost else {}
-        except (FileNotFoundError, NotADirectoryError, ValueError):  # missing or cut off
-            details = {}
+        details = _read_json(path) if lost else {}
         causes = {c for m in lost for c in lookup(details, f"{m}.causes", list) or ["other"]}
         if not all(isinstance(cause, str) for cause in causes):
             raise TypeError("a cause is not text")
