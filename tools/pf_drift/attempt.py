@@ -114,9 +114,11 @@ def _warn_if_better_alone(loss: Attempt, alone: Attempt) -> None:
 def attempt_seeds(
     command: list[str], seeds: list[int], kind: str, timeout: float, workers: int | None
 ) -> list[Attempt]:
-    from loky import cpu_count  # late, as it is slow to load; it heeds `taskset` and quotas
+    if not workers:
+        from loky import cpu_count  # only here, as it is slow to load
 
-    attempts, stopping, workers = [], Event(), workers or cpu_count()
+        workers = int(cpu_count())  # heeds `taskset` and a container's quota
+    attempts, stopping = [], Event()
 
     def run(seed: int) -> Attempt:
         return _attempt(command, Problem(seed, kind), timeout, stopping)
