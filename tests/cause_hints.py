@@ -28,7 +28,7 @@ _RULES = {
     Cause.CASH: "Every account's cash, and any ticker mapped to cash, counts once in the total "
     "and once in the cash sleeve.",
     Cause.VALUATION: "A weight is quantity times the close on as_of, summed by sleeve, over the "
-    "household's total with its cash.",
+    "household's total with its cash. A household weight is the sum of its account weights.",
     Cause.ACCOUNT_DENOMINATOR: "Divide an account's values by the household's total, not its "
     "own, so that all accounts together sum to 1.",
     Cause.UNITS: "Give fractions, not percentages or money.",

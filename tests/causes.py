@@ -6,7 +6,6 @@ mistake is not named again further on.
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 from operator import le
@@ -26,17 +25,9 @@ from cause_figures import (
 from cause_names import Cause
 from cause_suspects import suspects
 from cause_weights import PERCENT, left_out, value_causes
-from grading import Faults, as_of_and_weights, figure_faults, is_breach, is_close
+from grading import Faults, figure_faults, is_breach, is_close
 from household import Household
-from reference import (
-    Answer,
-    BySleeve,
-    find_breaches,
-    last_common_date,
-    market_values,
-    total_value,
-    work_out,
-)
+from reference import Answer, BySleeve, find_breaches, last_common_date, market_values, total_value
 from submission import NoReportError, Report, Source, UnreadableError, read_report
 
 
@@ -82,16 +73,6 @@ def drift_causes(
     yield Cause.DRIFT_FORMULA
 
 
-def _may_have_lost_a_lot(report: Report, day: str, household: Household) -> bool:
-    """Whether the report is right without the one lot that has no close on its date."""
-    unpriced = {ticker for ticker in household.held if day not in household.closes[ticker]}
-    late = [lot[:2] for lot in household.lots if lot[1] in unpriced]
-    rest = {key: size for key, size in household.positions.items() if key not in late}
-    if len(late) != 1 or not rest:
-        return False
-    return not any(as_of_and_weights(report, work_out(replace(household, positions=rest))))
-
-
 def _only_lacks_precision(*tables: tuple[Table, dict[str, BySleeve]]) -> bool:
     """Whether each table's figures are all near the right ones, and not all close enough."""
     is_wrong = False
@@ -116,8 +97,6 @@ def weight_causes(report: Report, household: Household, answer: Answer) -> set[C
     as_of = report.get("as_of")
     found = re.match(r"\d{4}-\d\d-\d\d", as_of) if isinstance(as_of, str) else None
     day = found[0] if found else answer.as_of
-    if _may_have_lost_a_lot(report, day, household):
-        return {Cause.DATE, Cause.VALUATION}  # either mistake could have led to the other
     causes |= date_causes(day, household, answer) | ({Cause.FORMAT} if as_of != day else set())
     if _only_lacks_precision(
         (accounts, answer.account_weights),

@@ -40,6 +40,12 @@ class NewestDate(Careful):
         return max(map(max, self.closes.values()))
 
 
+@blind("missing_close_as_zero", EVERY, WEIGHTS, "lagging_ticker")
+class _MissingCloseAsZero(NewestDate):
+    def price(self, ticker: str, as_of: str) -> float:
+        return float(self.closes[ticker].get(as_of, 0))
+
+
 @blind("own_last_close", EVERY, WEIGHTS, "lagging_ticker")
 class OwnLastClose(Careful):
     def price(self, ticker: str, as_of: str) -> float:
@@ -147,6 +153,12 @@ class EmptyCloseCounted(Careful):
     def as_of(self) -> str:
         # Every row has an open, so these are the dates of all rows.
         return self.last_common([self.inputs.opens[ticker] for ticker in self.inputs.held])
+
+
+@blind("empty_close_as_zero", MESSY, WEIGHTS, "price_gap")
+class _EmptyCloseAsZero(EmptyCloseCounted):
+    def price(self, ticker: str, as_of: str) -> float:
+        return float(self.closes[ticker].get(as_of, 0))
 
 
 @blind("closed_position_counted", MESSY, WEIGHTS, "unheld_ticker")

@@ -10,6 +10,7 @@ from household import read_household
 from reference import work_out
 from solve import solve
 
+SHIPPED = "clean", "messy"  # for tests that know these kinds' traps, and so suit no new kind
 HOLDINGS, ACCOUNTS, IPS = "portfolio/holdings.csv", "portfolio/accounts.csv", "policy/ips.yaml"
 VTI, BND, REPORT = "data/prices/VTI.csv", "data/prices/BND.csv", "output/drift.json"
 

@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 
 from pf_drift import Problem
-from pf_drift.blind import blind_report
 from pf_drift.careful import Careful
+from pf_drift.promises import weekdays
 
-from generate import KINDS
+from example import SHIPPED
 from household import parse_household
-from reference import market_values, work_out
+from reference import market_values
 
 
 def with_lots(household, lots):
@@ -73,16 +73,18 @@ def change_a_sleeve(rng, household):
 CHANGES = change_a_lot, lose_a_ticker, change_a_close, change_a_balance, change_a_sleeve
 
 
-def sparse_report(household):
-    """A right script's report on this household, less its weights of 0."""
-
+def less_zeros(report):
     def nonzero(row):
         return {sleeve: weight for sleeve, weight in row.items() if weight}
 
-    report = Careful(household).report()
     rows = {account: nonzero(row) for account, row in report["account_weights"].items()}
     weights = nonzero(report["household_weights"])
     return report | {"account_weights": nonzero(rows), "household_weights": weights}
+
+
+def sparse_report(household):
+    """A right script's report on this household, less its weights of 0."""
+    return less_zeros(Careful(household).report())
 
 
 def money(household, as_of):
@@ -90,24 +92,65 @@ def money(household, as_of):
     return {f"account_weights.{a}.{s}": values[a][s] for a in values for s in values[a]}
 
 
-@pytest.mark.parametrize("kind", KINDS)
+def date_cause(day, as_of, household):
+    """In these kinds, an earlier date comes from a ticker not held, and a later one from a gap."""
+    if day == household.newest_date:
+        return "lagging_ticker"
+    return "unheld_ticker" if day < as_of else "price_gap"
+
+
+@pytest.mark.parametrize("kind", SHIPPED)
 def test_one_random_change_is_the_first_fault_and_gets_no_false_cause(kind):
-    pointed = []
+    pointed, moved = [], 0
     for seed in range(40):
         problem, rng = Problem(seed, kind), Random(seed)
         household, as_of = parse_household(problem.files), problem.answer["as_of"]
         right = money(household, as_of)
         for change in CHANGES * 5:
             changed, true_causes = change(rng, household)
-            if work_out(changed).as_of == as_of:
-                result = problem.grade(sparse_report(changed))
-                found = set().union(*result.causes.values())
-                assert set() < found <= {"valuation", *true_causes}, (seed, change.__name__)
-                cell = result.faults["as_of_and_weights"][0].partition(":")[0]
-                pointed.append(money(changed, as_of)[cell] != right[cell])
-    print(f"{kind}: the first fault is a changed cell in {sum(pointed)} of {len(pointed)} reports")
+            report = sparse_report(changed)
+            result = problem.grade(report)
+            found = set().union(*result.causes.values())
+            first = result.faults["as_of_and_weights"][0].partition(":")[0]
+            if report["as_of"] == as_of:
+                pointed.append(money(changed, as_of)[first] != right[first])
+            else:
+                cause, moved = date_cause(report["as_of"], as_of, household), moved + 1
+                assert (first, cause in found) == ("as_of", True), (seed, change.__name__)
+                true_causes.add(cause)
+            assert set() < found <= {"valuation", *true_causes}, (seed, change.__name__)
+    print(f"{kind}: the first fault is a changed cell in {sum(pointed)} of {len(pointed)} reports,")
+    print(f"and the date in {moved} more")
     assert len(pointed) > 900
+    assert moved > 0
     assert sum(pointed) >= 0.97 * len(pointed)
+
+
+@pytest.mark.parametrize("missing_close", ["zero", "dropped", "carried forward"])
+@pytest.mark.parametrize("kind", SHIPPED)
+def test_every_later_date_gets_its_traps_cause_whatever_a_missing_close_is(kind, missing_close):
+    class OnALaterDay(Careful):
+        def as_of(self):
+            return day
+
+        def lots(self):
+            keeps_all = missing_close != "dropped"
+            return [lot for lot in super().lots() if keeps_all or day in self.closes[lot.ticker]]
+
+        def price(self, ticker, as_of):
+            is_zero = missing_close == "zero" and day not in self.closes[ticker]
+            return 0 if is_zero else super().price(ticker, day)
+
+    for seed in range(1, 101):
+        problem = Problem(seed, kind)
+        household, as_of = parse_household(problem.files), problem.answer["as_of"]
+        later = weekdays(as_of, household.newest_date)[1:]
+        assert later
+        for day in later:
+            script = OnALaterDay(household)
+            report = less_zeros(script.report()) if missing_close == "dropped" else script.report()
+            causes = problem.grade(report).causes["as_of_and_weights"]
+            assert causes == [date_cause(day, as_of, household)], (seed, day)
 
 
 def test_every_cell_with_wrong_money_comes_before_a_large_one_that_the_total_moved():
@@ -130,14 +173,12 @@ def test_faults_come_as_date_then_unknown_keys_then_cells_then_the_rest():
     assert [fault.partition(":")[0] for fault in faults] == places
 
 
-def test_a_lost_lot_that_moves_the_date_is_not_blamed_on_the_lagging_ticker():
+def test_the_newest_date_is_the_lagging_ticker_even_where_a_lost_lot_led_there():
     problem = Problem(15, "messy")
     household = parse_household(problem.files)
     report = sparse_report(with_lots(household, household.holdings[1:]))
     assert report["as_of"] == household.newest_date
-    assert problem.grade(report).causes["as_of_and_weights"] == ["date", "valuation"]
-    carried_forward = blind_report(household, "newest_date")
-    assert problem.grade(carried_forward).causes["as_of_and_weights"] == ["lagging_ticker"]
+    assert problem.grade(report).causes["as_of_and_weights"] == ["lagging_ticker"]
 
 
 class InCents(Careful):
