@@ -1,6 +1,7 @@
 """Run someone's program on many seeds, grade what it leaves, and leave no process behind."""
 
 import os
+import re
 import selectors
 import signal
 import sys
@@ -20,6 +21,10 @@ _PROGRESS_EVERY = 100
 _POLL_SECONDS = 0.05
 _PIPE_BYTES = 1 << 20  # the most that a pipe holds
 _KEPT_BYTES = 8_000  # of standard error
+_REDRAWN = re.compile(rb"(?m)^.*\r(?=[^\r\n])")  # what a progress bar has written over
+_LONG_LINE = re.compile(rb"(?m)^(.{300})[^\r\n]+")
+_SLOW_SECONDS = 2
+_MAX_NAMES = 5
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class Attempt:
     exception: str | None  # such as timeout, exit_1 or signal_11
     errors: str  # the end of its standard error
     seconds: float
+    left: tuple[str, ...] = ()  # the names in its output/
 
 
 def _start(command: list[str], app: Path) -> Popen[bytes]:
@@ -54,7 +60,8 @@ def _watch(child: Popen[bytes], deadline: float, stopping: Event) -> bytes:
             is_over = child.poll() is not None or stopping.is_set() or time.monotonic() > deadline
             if pipe.select(0 if is_over else _POLL_SECONDS):
                 if more := os.read(child.stderr.fileno(), _PIPE_BYTES):
-                    errors = (errors + more)[-_KEPT_BYTES:]
+                    errors = _REDRAWN.sub(b"", errors + more)
+                    errors = _LONG_LINE.sub(rb"\1...", errors)[-_KEPT_BYTES:]
                 elif not is_over:
                     with suppress(TimeoutExpired):
                         child.wait(_POLL_SECONDS)
@@ -97,8 +104,9 @@ def _attempt(command: list[str], problem: Problem, timeout: float, stopping: Eve
             finally:
                 _kill_session(child.pid)
         result = problem.grade(app / "output/drift.json")
+        left = tuple(sorted(path.name for path in app.glob("output/*"))[:_MAX_NAMES])
     text = errors.decode(errors="replace").replace(str(app), "{app}")
-    return Attempt(problem.seed, result, exception, text, seconds)
+    return Attempt(problem.seed, result, exception, text, seconds, left)
 
 
 def _warn_if_better_alone(loss: Attempt, alone: Attempt) -> None:
@@ -135,6 +143,8 @@ def attempt_seeds(
                     print(f"tried {len(attempts)} of {len(seeds)} seeds", file=sys.stderr)
             loss = next((a for a in attempts if a.result.rewards["reward"] < 1), None)
             if loss and min(workers, len(seeds)) > 1:
+                if loss.exception == "timeout" or loss.seconds > _SLOW_SECONDS:
+                    print(f"seed {loss.seed} lost, so running it again alone", file=sys.stderr)
                 _warn_if_better_alone(loss, pool.submit(run, loss.seed).result())
         finally:
             stopping.set()

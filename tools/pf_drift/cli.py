@@ -92,10 +92,22 @@ def _run_show(args: argparse.Namespace) -> int:
     return 0
 
 
+def _accounts_named(source: submission.Source, problem: Problem) -> int:
+    """How many of this household's accounts the report has, with or without a leading zero."""
+    try:
+        text = json.dumps(submission.read_report(source))
+    except submission.UnreadableError:
+        return 0
+    return sum(f'{account.lstrip("0")}"' in text for account in problem.answer["account_weights"])
+
+
 def _better_kinds(source: submission.Source, problem: Problem, reward: float) -> Iterator[str]:
     for kind in sorted(generate.KINDS.keys() - {problem.kind}) if reward < 1 else ():
-        if (other := Problem(problem.seed, kind).grade(source).rewards["reward"]) > reward:
-            yield f"note: this report scores {other} with --kind {kind}"
+        other = Problem(problem.seed, kind)
+        if (score := other.grade(source).rewards["reward"]) > reward:
+            yield f"note: this report scores {score} with --kind {kind}"
+        elif _accounts_named(source, other) > _accounts_named(source, problem):
+            yield f"note: this report has the accounts that --kind {kind} gives"
 
 
 def run_grade(args: argparse.Namespace) -> int:
@@ -107,6 +119,9 @@ def run_grade(args: argparse.Namespace) -> int:
             raise UsageError(f"{args.file} is a trial of {kind} seed {seed}, not a {args.kind} one")
     elif args.file == "-":
         source = sys.stdin.buffer.read(submission.MAX_BYTES + 1)
+    elif (folder := Path(args.file)).is_dir() and folder.suffix != ".json":
+        file = folder / ("drift.json" if folder.name == "output" else "output/drift.json")
+        raise UsageError(f"{folder} is a folder. Give {file}, or for a trial leave out --seed.")
     problem = Problem(seed, kind)
     result = problem.grade(source)
     reward, kind_is_a_guess = result.rewards["reward"], args.seed is not None and not args.kind

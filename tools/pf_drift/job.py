@@ -229,7 +229,8 @@ def _not_run_again(cut_off: list[Path], finished: list[Path], missing: int) -> l
 
 def read_job(folder: Path) -> Job:
     if not folder.is_dir():
-        raise UsageError(f"{folder} is not a Harbor job: there is no such folder")
+        why = "it is a file, not a folder" if folder.exists() else "there is no such folder"
+        raise UsageError(f"{folder} is not a Harbor job: {why}")
     children = sorted(child for child in folder.iterdir() if child.is_dir())
     planned = planned_trials(folder, children)
     trials, others, started, cut_off = [], [], [], []

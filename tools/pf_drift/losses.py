@@ -60,6 +60,16 @@ def explain_result(
         yield from (f"  {line}" for line in lines)
 
 
+def _other_hints(attempts: list[Attempt], explained: Attempt | None) -> Iterator[str]:
+    """A line for each cause that the explained attempt lacks: its first seed, and its hint."""
+    told = set(explained.result.hints if explained else ())
+    for attempt in attempts:
+        for cause, hint in attempt.result.hints.items():
+            if cause not in told:
+                told.add(cause)
+                yield f"{cause}, first on seed {attempt.seed}: {hint}"
+
+
 def _first_losses(attempts: list[Attempt], kind: str) -> Iterator[str]:
     def section(attempt: Attempt, title: str, lines: list[str]) -> list[str]:
         inputs = f"inputs: pf-drift show --seed {attempt.seed} --kind {kind} --out APP"
@@ -72,6 +82,8 @@ def _first_losses(attempts: list[Attempt], kind: str) -> Iterator[str]:
     if wrong := next((a for a in reported if a.result.rewards["reward"] < 1), None):
         why = explain_result(wrong.result, _MAX_FAULTS, Problem(wrong.seed, kind))
         yield from section(wrong, "left a wrong report", list(why))
+    if hints := list(_other_hints(attempts, wrong)):
+        yield from ("", *hints)
     if failed := next((a for a in attempts if a.exception or not has_report(a)), None):
         title = f"ended in {failed.exception}" if failed.exception else "left no report"
         end = failed.errors.expandtabs().rstrip().splitlines()[-_MAX_ERROR_LINES:]
@@ -79,6 +91,11 @@ def _first_losses(attempts: list[Attempt], kind: str) -> Iterator[str]:
     # A program that ever left a report knows where it goes, and one that crashed never got there.
     if not reported and not all(a.exception for a in attempts):
         yield ""
+        if left := next((a.left for a in attempts if a.left), None):
+            names = ", ".join(f"an empty {name}" if name == "drift.json" else name for name in left)
+            yield "No seed left a report. It is expected at output/drift.json."
+            yield f"In that folder, the program left {names}."
+            return
         yield "No seed left a report. It is expected at {app}/output/drift.json, where {app} is the"
         yield "seed's folder: write {app} in the command, or read APP_DIR."
 

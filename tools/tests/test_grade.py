@@ -77,6 +77,9 @@ def test_a_trial_gives_its_own_seed_and_kind(tmp_path, flags, capsys):
         (TRIAL | {"result.json": '{"task_na'}, ["."], "result.json is not a trial"),
         (TRIAL | {"result.json": '{"n_total_trials": 1}'}, ["."], ". is a job's folder"),
         ({"result.json": '{"n_total_trials": 1}'}, ["--seed", "1", "."], ". is a job's folder"),
+        (TRIAL, [*SEED, "artifacts/app"], "Give artifacts/app/output/drift.json"),
+        (TRIAL, [*SEED, "artifacts/app/output"], "Give artifacts/app/output/drift.json"),
+        (TRIAL, [*SEED, "."], "for a trial leave out --seed"),
     ],
 )
 def test_what_is_no_trial_to_grade_is_refused(tmp_path, files, args, cause, monkeypatch, capsys):
@@ -109,3 +112,19 @@ def test_a_forgotten_kind_is_named(tmp_path, flags, notes, capsys):
 def test_a_report_that_is_no_better_on_another_kind_gets_no_note(tmp_path, capsys):
     main(["grade", "--seed", "7", str(tmp_path / "a.json")])
     assert "--kind" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", [str, int], ids=["as text", "as numbers"])
+@pytest.mark.parametrize(("kind", "is_named"), [("messy", True), ("clean", False)])
+def test_another_kinds_accounts_name_that_kind_even_at_0(tmp_path, kind, is_named, name, capsys):
+    accounts = sorted(Problem(7, kind).answer["account_weights"])[:1]  # a messy one starts with 0
+    report = {"account_weights": {name(a) if is_named else a: {} for a in accounts}}
+    main(["grade", "--seed", "7", str(write(tmp_path, {"a.json": json.dumps(report)}) / "a.json")])
+    out = capsys.readouterr().out
+    assert (out.startswith("reward: 0.0"), "--kind messy" in out) == (True, is_named)
+
+
+def test_a_folder_in_the_reports_own_place_scores_0_as_in_harbor(tmp_path, capsys):
+    (tmp_path / "drift.json").mkdir()
+    assert main(["grade", *SEED, str(tmp_path / "drift.json")]) == 0
+    assert "drift.json is not a regular file" in capsys.readouterr().out

@@ -132,3 +132,11 @@ def test_the_hint_for_format_gives_the_form_of_a_date():
     problem = Problem(1)
     stamped = problem.answer | {"as_of": f"{problem.answer['as_of']} 00:00:00"}
     assert "YYYY-MM-DD" in problem.grade(stamped).hints["format"]
+
+
+def test_wrong_household_weights_over_right_account_weights_are_told_to_sum_them():
+    problem = Problem(1)
+    report = problem.answer
+    for row in report["account_weights"].values():
+        report["household_weights"] |= {sleeve: weight for sleeve, weight in row.items() if weight}
+    assert "sum of its account weights" in problem.grade(report).hints["valuation"]

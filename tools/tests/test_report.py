@@ -104,7 +104,7 @@ def test_wilson_intervals(passes, trials, low, high):
     ("path", "cause"),
     [
         ("missing", "no such folder"),
-        ("result.json", "no such folder"),
+        ("result.json", "it is a file"),
         ("..", "Did you mean"),
         (BLIND, "Did you mean"),
         (f"{BLIND}/verifier", "it has no job's result.json.\n"),

@@ -13,9 +13,11 @@ from contextlib import suppress
 import pytest
 
 from pf_drift import TASK, Problem
+from pf_drift.blind import blind_report
 from pf_drift.cli import main
 
 from example import wait_until, write
+from household import parse_household
 
 ORACLE = shlex.join([sys.executable, str(TASK / "solution/solve.py"), "--app"]) + ' "$APP_DIR"'
 HANG = "sleep 600 & touch started; wait"
@@ -170,13 +172,14 @@ def test_the_text_tells_right_wrong_and_missing_reports_apart(run, tmp_path):
     # With one worker the seeds take turns, so the third finds no report to copy.
     script = "echo >> runs; sleep 0.3; cp $(wc -l < runs) {app}/output/drift.json || echo oops >&2"
     _, out, err = run("--seeds", "1-3", "--workers", "1", script=script)
-    rates, wrong_report, no_report = out.split("\n\n")
+    rates, wrong_report, other_causes, no_report = out.split("\n\n")
     assert rates.startswith("sh (clean): 3 scored")
     assert rates.endswith(
         " s\n  seed 2  (reward 0.5, band_rule, zero_target)\n  seed 3  (reward 0.0, no_report)"
     )
     assert float(re.search(r"per scored trial: (.*) s", rates)[1]) >= 0.3
     assert wrong_report.startswith("seed 2 left a wrong report\n  as_of_and_weights: 1.0\n")
+    assert other_causes == "no_report, first on seed 3: Write the report to output/drift.json."
     assert no_report.startswith("seed 3 left no report\n  cp: ")
     assert no_report.endswith("\n  oops\n  inputs: pf-drift show --seed 3 --kind clean --out APP\n")
     assert (err, (tmp_path / "runs").read_text()) == ("", "\n" * 3)
@@ -190,6 +193,77 @@ def test_a_wrong_cell_gets_its_working_and_each_hint_comes_once(run, tmp_path):
     _, out, _ = run("--seeds", "1", script="cp mine {app}/output/drift.json")
     assert (out.count("likely cause: format"), out.count("format: Write")) == (2, 1)
     assert f"working for {account}.cash," in out
+
+
+def test_the_working_of_an_invested_cell_is_that_accounts_on_that_kinds_as_of(run, tmp_path):
+    report = Problem(1, "messy").answer
+    report["account_weights"]["74543473"]["us_large_cap"] += 0.01
+    write(tmp_path, {"mine": json.dumps(report)})
+    _, out, _ = run("--seeds", "1", "--kind", "messy", script="cp mine {app}/output/drift.json")
+    assert out.splitlines()[-7:-2] == [
+        "    working for 74543473.us_large_cap, at the closes of 2025-10-08:",
+        "      ON 31.8788 x 213.78         6,815.05",
+        "      SCHX 3317.7227 x 59.57    197,636.74",
+        "      sum                       204,451.79",
+        "      the household's total   2,985,983.48",
+    ]
+
+
+def test_every_other_cause_gets_its_first_seed_and_that_seeds_hint_once(run, tmp_path):
+    mistakes = {1: "rounded", 2: "rounded", 3: "newest_date", 4: "newest_date", 5: "cash_ignored"}
+    hints = {}
+    for seed, mistake in mistakes.items():
+        report = blind_report(parse_household(Problem(seed).files), mistake)
+        write(tmp_path, {str(seed): json.dumps(report)})
+        hints[seed] = Problem(seed).grade(report).hints
+    script = "echo >> runs; cp $(wc -l < runs) {app}/output/drift.json"
+    _, out, _ = run("--seeds", "1-5", "--workers", "1", script=script)
+    assert out.count(hints[1]["rounding"]) == 1
+    assert out.split("\n\n")[-1].splitlines() == [
+        f"lagging_ticker, first on seed 3: {hints[3]['lagging_ticker']}",
+        f"cash, first on seed 5: {hints[5]['cash']}",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("script", "left"),
+    [
+        ("echo {} > drift_report.json", "drift_report.json"),
+        (": > drift.json", "an empty drift.json"),
+        ("touch $(seq 99)", "1, 10, 11, 12, 13"),
+        (r"touch $(printf 'a\033b')", r"a\x1bb"),
+    ],
+)
+def test_what_a_program_left_in_place_of_a_report_is_named(run, script, left):
+    _, out, _ = run("--seeds", "1-2", script=f"cd {{app}}/output; {script}")
+    assert out.endswith(f"at output/drift.json.\nIn that folder, the program left {left}.\n")
+    assert "{app}" not in out
+
+
+@pytest.mark.parametrize(
+    ("code", "lines"),
+    [
+        ("float('x' * 200_000)", [r"ValueError: could not convert string to float: 'x{252}\.{3}"]),
+        (
+            r"os.write(2, b'go\n'); [os.write(2, b'\r%d%%' % n) for n in range(9999)]",
+            ["go", "9998%"],
+        ),
+        (r"os.write(2, b'go\r\n1%\r2%\r\nend\r')", ["go", "2%", "end"]),
+    ],
+    ids=["a long line", "a progress bar", "Windows line ends"],
+)
+def test_a_long_line_shows_its_start_and_a_progress_bar_its_end(run, code, lines):
+    _, out, _ = run("--seeds", "1", "--", sys.executable, "-c", f"import os; {code}")
+    assert re.search("".join(f"\n  {line}" for line in lines) + "\n  inputs: ", out)
+
+
+@pytest.mark.parametrize(
+    ("script", "timeout", "is_told"),
+    [(HANG, "1", True), ("sleep 2.1", "60", True), (":", "60", False)],
+)
+def test_a_slow_run_alone_is_announced(run, script, timeout, is_told):
+    _, _, err = run("--seeds", "1-2", "--workers", "2", "--timeout", timeout, script=script)
+    assert err == "seed 1 lost, so running it again alone\n" * is_told
 
 
 def test_a_program_that_ends_well_with_no_report_is_told_where_it_goes(run):
