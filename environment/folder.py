@@ -8,6 +8,7 @@ from files import prices_text
 
 _POLICY = "policy/ips.yaml"
 _DRAFT = ".pf-drift-draft"
+_FEWEST_TICKERS = 12  # that a seed's policy maps
 _ADVICE = "Nothing was changed: write the seed to another folder."
 # Rows that start with a seed's account ids. A cut-off run may leave a part of the last.
 _ACCOUNT_ROWS = re.compile(r"((ACC-\d{4}|\d{8}),.*+\n?)*+[AC\d-]*")
@@ -61,9 +62,18 @@ def _refuse_links(app: Path, files: dict[str, str]) -> None:
             raise FileExistsError(f"{path} is in the way. {_ADVICE}")
 
 
+def _tickers_mapped(policy: str) -> int:
+    names = names_in(policy.partition("ticker_to_sleeve")[2])
+    return len({name.lower() for name in names} - {*KEYS, *SLEEVES, "cash"})
+
+
 def _why_a_persons(path: Path, like: str, listed: list[str]) -> str | None:
     """How this file differs from the form of `like`, a seed's file of the same sort."""
-    text, header = text_of(path), like[: like.index("\n") + 1]
+    text = "".join(filter(str.strip, text_of(path).splitlines(keepends=True)))
+    header = like[: like.index("\n") + 1]
+    # First, as a small policy may be a person's even where it is the start of a seed's.
+    if text and path.match(_POLICY) and _tickers_mapped(text) < _FEWEST_TICKERS:
+        return f"it maps fewer than {_FEWEST_TICKERS} tickers, unlike a seed's"
     if like.startswith(text):
         return None
     if not text.startswith(header):

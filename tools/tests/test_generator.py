@@ -16,8 +16,8 @@ import pytest
 from pf_drift import TASK, Problem
 from pf_drift.promises import band_promises, broken_promises
 
-from example import ACCOUNTS, HOLDINGS, IPS, write
-from generate import generate, money, write_inputs
+from example import ACCOUNTS, HOLDINGS, IPS, price_file, write
+from generate import KINDS, generate, money, write_inputs
 from household import read_household
 from reference import work_out
 
@@ -36,16 +36,18 @@ def test_seeds_keep_their_bytes():
     )
 
 
-@pytest.mark.parametrize(
-    ("kind", "digest"),
-    [
-        ("clean", "3a75643fa83e662695a739d8997ab71efe606bb30923d4d09c07a0d515b93767"),
-        ("messy", "eb1f955cae99a8ae6923749bd039b1f9a1f6b1d1fe14c239830a74ef46390e60"),
-    ],
-)
-def test_300_seeds_keep_their_bytes(kind, digest):
+DIGESTS = {
+    "clean": "3a75643fa83e662695a739d8997ab71efe606bb30923d4d09c07a0d515b93767",
+    "messy": "eb1f955cae99a8ae6923749bd039b1f9a1f6b1d1fe14c239830a74ef46390e60",
+}
+
+
+@pytest.mark.parametrize("kind", sorted({*KINDS, *DIGESTS}))
+def test_300_seeds_keep_their_bytes(kind):
     files = json.dumps([generate(seed, kind) for seed in range(300)], sort_keys=True)
-    assert hashlib.sha256(files.encode()).hexdigest() == digest
+    digest = hashlib.sha256(files.encode()).hexdigest()
+    assert kind in DIGESTS, f'add this line to DIGESTS: "{kind}": "{digest}",'
+    assert digest == DIGESTS[kind]
 
 
 def texts_in(app):
@@ -111,12 +113,25 @@ TYPED = {
     **{f"data/prices/{ticker}.csv": "Date,Close\n2025-03-13,50\n" for ticker in ("VOO", "BND")},
 }
 SEED_1 = generate(1)
+IN_A_SEEDS_FORM = {name: text.replace("my-ira", "48213377") for name, text in TYPED.items()} | {
+    f"data/prices/{ticker}.csv": price_file({"2025-03-13": 50}) for ticker in ("VOO", "BND")
+}
+
+
+def policy_of(seed, tickers):
+    """The start of a seed's policy, as far as this many tickers."""
+    return re.match(rf"(?s).*ticker_to_sleeve:\n([^\n]*\n){{{tickers}}}", generate(seed)[IPS])[0]
 
 
 @pytest.mark.parametrize(
     ("mine", "cause"),
     [
         (TYPED, "BND.csv would be lost, and its header is not a seed's"),
+        (IN_A_SEEDS_FORM, "ips.yaml would be lost, and it maps fewer than 12 tickers"),
+        ({IPS: TYPED[IPS]}, "fewer than 12 tickers"),
+        ({IPS: policy_of(1, 11) + "\n" * 9 + "absolute_band: 0.05\n"}, "fewer than 12 tickers"),
+        ({IPS: policy_of(2, 11)}, "fewer than 12 tickers"),
+        ({IPS: policy_of(1, 12).replace("ticker_to_sleeve:\n", "")}, "fewer than 12 tickers"),
         (SEED_1 | {ACCOUNTS: SEED_1[ACCOUNTS] + "My Roth,roth_ira,5"}, "account ids are not"),
         (SEED_1 | {HOLDINGS: SEED_1[HOLDINGS].replace("ACC-", "IRA-")}, "account ids are not"),
         (SEED_1 | {ACCOUNTS: SEED_1[ACCOUNTS].replace("cash", "cash,notes")}, "its header is not"),
@@ -129,6 +144,21 @@ def test_a_household_of_catalogue_names_in_a_persons_form_is_spared(tmp_path, mi
     before = snapshot(write(tmp_path, {name: text for name, text in mine.items() if text}))
     run = run_generator("2", tmp_path)
     assert (run.returncode, cause in run.stderr, snapshot(tmp_path)) == (2, True, before)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        SEED_1 | {HOLDINGS: SEED_1[HOLDINGS] + "\n"},
+        {name: "\n" + text.replace("\n", "\r\n \r\n") for name, text in SEED_1.items()},
+        {IPS: policy_of(1, 12)},
+        {IPS: "\n"},
+    ],
+    ids=["a blank line", "blank lines everywhere", "12 tickers", "an empty policy"],
+)
+def test_a_seed_with_blank_lines_or_just_enough_tickers_is_written_over(tmp_path, files):
+    assert run_generator("2", write(tmp_path, files)).returncode == 0
+    assert texts_in(tmp_path) == generate(2)
 
 
 def snapshot(folder):
