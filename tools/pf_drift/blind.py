@@ -20,6 +20,7 @@ class Blind(NamedTuple):
 
 
 BLIND: dict[str, Blind] = {}
+AS_WRITTEN: list[tuple[str, tuple[str, ...]]] = []  # each name and its kinds, for `check` to vet
 
 
 def blind(
@@ -29,6 +30,7 @@ def blind(
 
     def register(script: type[Careful]) -> type[Careful]:
         BLIND[name] = Blind(script, kinds_held_to(name, kinds), loses, causes)
+        AS_WRITTEN.append((name, kinds))
         return script
 
     return register

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from operator import attrgetter
 from statistics import fmean
@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from pf_drift import signals
-from pf_drift.promises import kinds_held_to
+from pf_drift.blind import AS_WRITTEN, BLIND
+from pf_drift.promises import KINDS, kinds_held_to
 from pf_drift.seed import SeedResult, check_seed, is_tried
 from pf_drift.shapes import Failure, Proof, SolutionRow
 from pf_drift.solutions import SHELL, SOLUTIONS, solutions_for
@@ -86,9 +87,24 @@ def commonest(guess: Guess, results: list[SeedResult]) -> tuple[float, int]:
     return count / len(results), results[guesses.index(best)].seed
 
 
+def _slips() -> Iterator[tuple[str, str]]:
+    """Each solution or kind that is so written that a trap would never run, and what is wrong."""
+    for name, kinds in *AS_WRITTEN, *((k, (k, KINDS[k].builds_on)) for k in KINDS):
+        if isinstance(kinds, str):
+            yield name, f"its kinds need a comma, as in ({kinds!r},)"
+        elif unknown := [kind for kind in kinds if kind not in generate.KINDS]:
+            yield name, f"the generator has no kind {unknown[0]!r}"
+        elif name in BLIND and not BLIND[name].kinds:
+            yield name, "no kind runs it"
+    for name, count in Counter(name for name, _ in AS_WRITTEN).items():
+        if count > 1:
+            yield name, f"{count} solutions have this name, and only the last runs"
+
+
 def sum_up(results: list[SeedResult]) -> Proof:
     kind = results[0].kind
-    failures = [
+    failures = [Failure(seed=results[0].seed, solution=s, problem=p) for s, p in _slips()]
+    failures += [
         Failure(seed=result.seed, solution=solution, problem=problem)
         for result in results
         for solution, problem in result.problems.items()

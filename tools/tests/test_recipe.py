@@ -13,6 +13,7 @@ from pf_drift.solutions import solutions_for
 from pf_drift.task import generate
 
 MANUAL = (TASK / "docs/development.md").read_text()
+NEW_KIND = "Add a kind of seed"
 # Where each of the manual's places ends.
 BEFORE = {
     "environment/generate.py": "def generate(",
@@ -26,16 +27,19 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-def follow(title, clone):
-    """Paste each piece of code under this title into the file that it names."""
+def follow(title, clone, slip=("", "")):
+    """Paste each piece of code under this title into the file that it names, with any slip."""
     section = MANUAL.split(f"## {title}\n")[1].split("\n## ")[0]
-    for name, code in re.findall(r"(?s)```python\n# (\S+), .*?\n(.*?)```", section):
+    # Under other names, as this checkout may have the manual's examples in it already.
+    section = re.sub(r'"(unsorted|order_trusted|sales_as_purchases)"', r'"my_\1"', section)
+    assert slip[0] in section
+    for name, code in re.findall(r"(?s)```python\n# (\S+), .*?\n(.*?)```", section.replace(*slip)):
         edit(clone / name, BEFORE[name], f"{code}\n\n{BEFORE[name]}")
 
 
 @pytest.fixture
 def unsorted(clone):
-    follow("Add a kind of seed", clone)
+    follow(NEW_KIND, clone)
 
 
 @pytest.fixture
@@ -53,35 +57,53 @@ def problems(proof):
 def test_the_example_trap_holds(clone, prove):
     follow("Add a trap", clone)
     proof = prove("messy", "1-5")
-    assert (proof["ok"], proof["solutions"]["sales_as_purchases"]["held"]) == (True, 5)
+    assert (proof["ok"], proof["solutions"]["my_sales_as_purchases"]["held"]) == (True, 5)
 
 
 def test_a_kind_built_on_messy_runs_every_messy_solution_and_its_own(unsorted, prove):
-    proof = prove("unsorted", "1-5")
+    proof = prove("my_unsorted", "1-5")
     held = {name: row["held"] for name, row in proof["solutions"].items()}
-    assert held == dict.fromkeys(["inputs", *solutions_for("messy"), "order_trusted"], 5)
+    assert held == dict.fromkeys(["inputs", *solutions_for("messy"), "my_order_trusted"], 5)
     assert proof["ok"]
 
 
 def test_the_gap_was_real_as_messy_seeds_do_not_catch_the_new_mistake(clone, unsorted, prove):
     assert prove("messy")["ok"]
-    edit(clone / "tools/pf_drift/blind.py", '("unsorted",)', "MESSY")
+    edit(clone / "tools/pf_drift/blind.py", '("my_unsorted",)', "MESSY")
     [(solution, problem)] = problems(prove("messy"))
-    assert (solution, problem[:12]) == ("order_trusted", "did not lose")
+    assert (solution, problem[:12]) == ("my_order_trusted", "did not lose")
 
 
 @pytest.mark.parametrize(
-    ("name", "old", "new", "broken"),
+    ("old", "new", "broken"),
     [
-        ("environment/generate.py", "reversed(rows.items())", "rows", "prices come newest first"),
-        ("environment/messy.py", "    add_twin_lots,\n", "", "two lots are identical"),
-        ("tools/pf_drift/promises.py", 'waives=["', 'waives=["not ', "oldest first"),
+        ("reversed(rows.items())", "rows", "prices come newest first"),
+        ("return draw", "draw.lots[:] = dict.fromkeys(draw.lots); return draw", "are identical"),
+        ('waives=["', 'waives=["not ', "oldest first"),
     ],
     ids=["its own", "an inherited one", "one that is not waived"],
 )
-def test_a_new_kind_is_held_to_its_promises(clone, unsorted, prove, name, old, new, broken):
-    edit(clone / name, old, new)
-    assert dict(problems(prove("unsorted")))["inputs"].endswith(broken)
+def test_a_new_kind_is_held_to_its_promises(clone, prove, old, new, broken):
+    follow(NEW_KIND, clone, (old, new))
+    assert dict(problems(prove("my_unsorted")))["inputs"].endswith(broken)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "failure"),
+    [
+        ('("my_unsorted",)', '("messy", "unsortd")', "the generator has no kind 'unsortd'"),
+        ('("my_unsorted",)', '("my_unsorted")', "need a comma, as in ('my_unsorted',)"),
+        ('("my_unsorted",)', "()", "my_order_trusted: no kind runs it"),
+        ('builds_on="messy"', 'builds_on="mesy"', "my_unsorted: the generator has no kind 'mesy'"),
+        ('"my_unsorted"] = Kind', '"unsortd"] = Kind', "the generator has no kind 'unsortd'"),
+        ('"my_order_trusted"', '"rounded"', "rounded: 2 solutions have this name"),
+    ],
+)
+def test_the_proof_fails_where_a_trap_would_never_run(clone, in_clone, old, new, failure):
+    follow(NEW_KIND, clone, (old, new))
+    run = in_clone("check", "--seeds", "1", "--kind", "my_unsorted")
+    assert (run.returncode, "OK" in run.stdout) == (1, False)
+    assert failure in run.stderr.splitlines()[0]
 
 
 def test_a_kind_inherits_what_its_base_adds_and_waives(monkeypatch):
@@ -93,11 +115,11 @@ def test_a_kind_inherits_what_its_base_adds_and_waives(monkeypatch):
 
 
 def test_a_new_kind_is_exported_and_its_trials_are_read(in_clone, unsorted, tmp_path):
-    in_clone("export", "--seeds", "9", "--kind", "unsorted", tmp_path)
-    settings = (tmp_path / "pf-drift-unsorted-9/task.toml").read_text()
+    in_clone("export", "--seeds", "9", "--kind", "my_unsorted", tmp_path)
+    settings = (tmp_path / "pf-drift-my_unsorted-9/task.toml").read_text()
     job = shutil.copytree(Path(__file__).with_name("job"), tmp_path / "job")
     for path in job.glob("*/result.json"):
         name = re.search(r'(?m)^name = "(.*)"', settings)[1]
         path.write_text(json.dumps(json.loads(path.read_text()) | {"task_name": name}))
     rows = json.loads(in_clone("report", job, "--json").stdout)["agents"]
-    assert {(row["kind"], t["seed"]) for row in rows for t in row["trials"]} == {("unsorted", 9)}
+    assert {(row["kind"], t["seed"]) for row in rows for t in row["trials"]} == {("my_unsorted", 9)}
