@@ -1,4 +1,4 @@
-"""The conditions of a trial: all of its configuration but the agent, the task and housekeeping."""
+"""A trial's conditions: its configuration, less the task, housekeeping and most of the agent."""
 
 import json
 from collections.abc import Iterable
@@ -24,6 +24,9 @@ def read_conditions(config: dict[str, Any]) -> Conditions:
     fields: dict[str, Any] = dict(config, source_trial=bool(config.get("source_trial")))
     for part in "environment", "verifier":
         fields |= {f"{part}.{key}": value for key, value in (fields.pop(part, None) or {}).items()}
+    for key, value in (config.get("agent") or {}).items():
+        if key.endswith(("timeout_sec", "allowed_hosts")):
+            fields[f"agent.{key}"] = value
     return frozenset(
         (name, json.dumps(value, sort_keys=True) if isinstance(value, dict | list) else value)
         for name, value in fields.items()

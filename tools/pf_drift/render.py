@@ -45,6 +45,8 @@ def _notes(pair: Comparison, quote: Callable[[str], str] = str) -> Iterator[str]
         yield f"the task differs on {share}: another version, network or edit"
     if fields := pair.get("conditions_differ"):
         yield f"the conditions differ in {', '.join(map(quote, fields))}"
+    if pair.get("regraded"):
+        yield "trials were regraded, and the conditions of their first run are not recorded"
 
 
 def _partial_notes(summary: Summary, quote: Callable[[str], str] = str) -> Iterator[str]:

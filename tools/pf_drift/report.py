@@ -116,6 +116,7 @@ def compare(
     """Each row against the first of its kind, on the seeds that both scored."""
     rewards, solved = ([_scores(row, measure) for row in rows] for measure in (float, _is_solved))
     tasks, conditions = list(map(_checksums, rows)), conditions or [set()] * len(rows)
+    regraded = [any(("source_trial", True) in trial for trial in row) for row in conditions]
     baselines: dict[str, int] = {}
     for other, row in enumerate(rows):
         if (baseline := baselines.setdefault(row["kind"], other)) != other:
@@ -128,6 +129,7 @@ def compare(
                 "solved": _difference(solved[baseline], solved[other]),
                 "tasks_differ": sum(tasks[other][seed] != tasks[baseline][seed] for seed in known),
                 "conditions_differ": differing(conditions[baseline], conditions[other]),
+                "regraded": regraded[baseline] or regraded[other],
             }
 
 

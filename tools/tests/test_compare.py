@@ -70,6 +70,7 @@ def test_rows_are_compared_with_the_first_of_their_kind_on_shared_seeds(job):
         **{"better": 3, "worse": 1, "same": 1, "p": 0.625, "tasks_differ": 0},
         "solved": {"mean_difference": 0.1, "better": 2, "worse": 1, "same": 2, "p": 1},
         "conditions_differ": [],
+        "regraded": False,
     }
 
 
@@ -248,6 +249,11 @@ HOUSEKEEPING = {
         ({}, {"a": None, "b": False, "c": "", "d": [], "verifier": {"env": {}}}, []),
         ({"a": {"x": 1, "y": 2}, "b": 2}, {"a": {"y": 2, "x": 1}, "b": 2.0}, []),
         ({}, HOUSEKEEPING, []),
+        ({"extra_instructions": ["hush"]}, {}, ["extra_instructions"]),
+        ({}, {"agent": {"override_timeout_sec": 30}}, ["agent.override_timeout_sec"]),
+        ({"agent": {"max_timeout_sec": 30}}, {"agent": None}, ["agent.max_timeout_sec"]),
+        ({}, {"agent": {"extra_allowed_hosts": ["a.test"]}}, ["agent.extra_allowed_hosts"]),
+        ({}, {"agent": {"name": "b", "skills": ["tax"], "override_timeout_sec": None}}, []),
     ],
 )
 def test_a_comparison_names_the_conditions_that_differ(job, report, old, new, fields):
@@ -263,3 +269,16 @@ def test_a_condition_of_only_some_of_a_rows_trials_is_named(job):
     new = job("new", [trial(1, 1), trial(2, 1) | {"config": {"source_trial": {"path": "old"}}}])
     [pair] = summarize(job("old", [trial(1, 1)]), new)["comparisons"]
     assert pair["conditions_differ"] == ["source_trial"]
+
+
+@pytest.mark.parametrize("regraded", [[], ["old"], ["new"], ["old", "new"], ["third"]])
+def test_a_regrade_of_either_row_says_that_its_first_conditions_are_lost(job, report, regraded):
+    def run(name):
+        source = {"path": "first"} if name in regraded else None
+        return job(name, [trial(1, 1), trial(2, 1) | {"config": {"source_trial": source}}])
+
+    old, new, third = map(run, ["old", "new", "third"])
+    is_told = "old" in regraded or "new" in regraded
+    assert summarize(old, new, third)["comparisons"][0]["regraded"] is is_told
+    note = "regraded, and the conditions of their first run are not recorded"
+    assert [note in report(old, new, *form)[1] for form in ([], ["--markdown"])] == [is_told] * 2
