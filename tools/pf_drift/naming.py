@@ -9,14 +9,17 @@ from hashlib import sha256
 from pf_drift.redact import redacted
 from pf_drift.shapes import AgentRow
 
+_UNSAFE = r"[\s=@]"
+_UNSAFE_IN_A_VERSION = rf"(?! ){_UNSAFE}"  # spares the spaces of `1.0.3 (Claude Code)`
+
 
 def name_of(row: AgentRow) -> str:
     return " with ".join(filter(None, (row["agent"], row["model"])))
 
 
-def _shown(value: object) -> str:
+def _shown(value: object, unsafe: str = _UNSAFE) -> str:
     """A value that is plainly safe to paste, or else a short fingerprint of it."""
-    if isinstance(value, str) and re.fullmatch(r"[^\s=]{0,60}", value):
+    if isinstance(value, str) and len(value) <= 60 and not re.search(unsafe, value):
         return value
     text = json.dumps(value)
     return f"<{sha256(text.encode()).hexdigest()[:4]}>" if isinstance(value, str | list) else text
@@ -33,9 +36,11 @@ def _innermost(node: object, path: str = "") -> Iterator[str]:
 
 def _traits(row: AgentRow) -> list[str]:
     # A summary that an earlier release saved lacks the newer keys, and hides less.
-    version = {"version": row["version"]} if row.get("version") else {}
-    parts = map(redacted, (version, row.get("settings"), row.get("config")))
-    return list(dict.fromkeys(trait for part in parts for trait in _innermost(part)))
+    version = redacted(row.get("version"))
+    traits = [f"version={_shown(version, _UNSAFE_IN_A_VERSION)}"] if version else []
+    for part in row.get("settings"), row.get("config"):
+        traits += _innermost(redacted(part))
+    return list(dict.fromkeys(traits))
 
 
 def labels(rows: list[AgentRow]) -> list[str]:

@@ -37,7 +37,7 @@ def _walk(node: Any, hide: bool) -> Any:
         return {
             redacted(name): HIDDEN
             if _SECRET.search(name)
-            else _walk(value, hide or bool(_HOLDS_SECRETS.search(name)))
+            else _walk(value, hide or name.isupper() or bool(_HOLDS_SECRETS.search(name)))
             for name, value in node.items()
         }
     if isinstance(node, list):

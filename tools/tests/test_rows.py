@@ -98,14 +98,18 @@ def test_two_arms_are_told_by_their_temperature_and_not_their_token(job, report,
     ],
 )
 def test_a_secrets_name_may_hold_its_word_anywhere(name):
-    counts = {"max_tokens": 2, "maxTokensPerTurn": 3, "MAX_TOKENS": 4}
+    counts = {"max_tokens": 2, "maxTokensPerTurn": 3}
     assert redacted([{name: [1]} | counts]) == [{name: "***"} | counts]
     for form in "run {}=x", '{{"{}":"x"}}', "{{'{}': 1}}", "{}: x", r'"{{\"{}\":\"x\"}}"':
         assert redacted(form.format(name)) == "***"
 
 
 @pytest.mark.parametrize(
-    "name", ["Headers", "x_header_map", "env", "extra_env", "environment", "args", "run_command"]
+    "name",
+    [
+        *("Headers", "x_header_map", "env", "extra_env", "environment", "args", "run_command"),
+        *("GH_PAT", "S3", "MAX_TOKENS"),
+    ],
 )
 def test_every_value_under_some_names_is_hidden(name):
     assert redacted({name: {"a": ["x", 1]}}) == {name: {"a": ["***", "***"]}}
@@ -113,6 +117,7 @@ def test_every_value_under_some_names_is_hidden(name):
 
 def test_json_holds_other_settings_whole():
     kept = {"kwargs": ["a b"], "venv": "oauth_agent:Main", "env_name": "the key is max_tokens=5"}
+    kept |= {"Mode": "MAX_TOKENS=5", "2": "x"}
     assert redacted(kept) == kept
 
 
@@ -148,6 +153,8 @@ def test_a_url_keeps_only_its_scheme_host_and_port(text, shown):
         {"url": "https://a.test/hush/sse"},
         {"url": "https://a.test/#hush"},
         {"tokenString": "hush"},
+        {"env_vars": {"GH_PAT": "hush"}},
+        {"extraEnv": {"DB_PASS": "hush"}},
     ],
 )
 @pytest.mark.parametrize("form", FORMS)
@@ -162,12 +169,23 @@ def test_real_harbor_options_show_no_credential(job, report, kwargs, form):
     [
         *[("x" * 60, "x" * 60), (0.2, "0.2"), (True, "true"), ("x" * 61, None), ("a=b", None)],
         *[("a\tb", None), ("a long prompt " * 2_000, None), ([1], None), ([], None)],
+        *[("user:hush@proxy.example:8080", None), ("a b", None)],
     ],
     ids=lambda value: str(value)[:20],
 )
 def test_a_label_spells_out_only_what_is_plainly_safe(job, value, shown):
     rows = summarize(job("j", [trial(1, 1), trial(1, 1, kwargs={"p": value})]))["agents"]
     assert re.fullmatch(rf"a \(p={shown or '<[0-9a-f]{4}>'}\)", labels(rows)[1])
+
+
+@pytest.mark.parametrize(
+    ("version", "is_shown"),
+    [("1.0.3 (Claude Code)", True), ("1 me@host", False), ("1\n2", False), ("1 " * 31, False)],
+)
+def test_a_version_may_have_spaces_and_nothing_else_that_is_unsafe(job, version, is_shown):
+    rows = summarize(job("j", [trial(1, 1), trial(1, 1, version=version)]))["agents"]
+    shown = re.escape(version) if is_shown else "<[0-9a-f]{4}>"
+    assert re.fullmatch(rf"a \(version={shown}\)", labels(rows)[1])
 
 
 def test_a_fingerprint_tells_prompts_apart_and_says_nothing_of_a_secret(job):
