@@ -156,7 +156,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--fail-under",
         type=parse_reward,
         metavar="X",
-        help="exit 1 if a mean reward is under X, with errors as 0, or a job is not whole",
+        help="exit 1 if a mean reward is under X, with errors as 0, or if trials may be missing",
     )
     rates.add_argument(
         "--require-solved",
