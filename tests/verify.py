@@ -39,8 +39,10 @@ def _optional() -> Iterator[None]:
     """The cause*.py files are imported in here, so that even a broken one costs no reward."""
     try:
         yield
-    except (Exception, SystemExit):
-        traceback.print_exc()
+    except (Exception, SystemExit) as error:
+        # A task of another subject deletes them on purpose.
+        if not (isinstance(error, ModuleNotFoundError) and error.name in ("causes", "cause_hints")):
+            traceback.print_exc()
 
 
 def likely_causes(

@@ -11,7 +11,7 @@ from pf_drift import Problem
 from pf_drift.blind import BLIND, blind_report
 
 from careless import MISTAKES, careless_report
-from generate import KINDS
+from example import SHIPPED
 from household import parse_household
 
 problem_for = cache(Problem)
@@ -32,14 +32,14 @@ def causes_in(problem, *names):
     return {cause for found in result.causes.values() for cause in found}
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SHIPPED)
 def test_the_script_with_no_mistake_is_right(kind):
     assert causes_in(problem_for(1, kind)) == set()
 
 
 @pytest.mark.parametrize("name", MISTAKES)
 def test_one_mistake_gets_its_cause_and_no_other(name):
-    for kind in ["messy"] if MISTAKES[name].only_messy else KINDS:
+    for kind in ["messy"] if MISTAKES[name].only_messy else SHIPPED:
         for seed in 1, 2, 3:
             assert causes_in(problem_for(seed, kind), name) == {MISTAKES[name].cause}, (kind, seed)
 

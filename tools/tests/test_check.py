@@ -9,6 +9,7 @@ from pf_drift.check import sum_up
 from pf_drift.cli import main, parse_seeds
 from pf_drift.seed import SeedResult
 
+from example import SHIPPED
 from generate import KINDS
 
 
@@ -69,7 +70,7 @@ def test_the_proof_fails_and_names_the_seed_and_solution(clone, in_clone, name, 
     ],
     ids=["price rows newest first", "a wrong careful solution"],
 )
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SHIPPED)
 def test_the_proof_blames_only_what_is_wrong(clone, in_clone, name, old, new, blamed, kind):
     (clone / name).write_text((clone / name).read_text().replace(old, new))
     proof = json.loads(in_clone("check", "--seeds", "1-2", "--kind", kind, "--json").stdout)

@@ -11,8 +11,7 @@ from pf_drift.cli import main
 from pf_drift.show import show
 from pf_drift.task import cause_hints, cause_names
 
-from example import ACCOUNTS, HOLDINGS, IPS, write
-from generate import KINDS
+from example import ACCOUNTS, HOLDINGS, IPS, SHIPPED, write
 from household import parse_household, read_household
 from reference import work_out
 
@@ -54,7 +53,7 @@ def words(text):
     return set(re.findall(r"\w+(?:[-.]\w+)*", text))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SHIPPED)
 def test_each_trap_blind_solution_is_told_where_it_went_wrong_on_100_seeds(kind):
     for seed in range(1, 101):
         problem = Problem(seed, kind)

@@ -1,8 +1,11 @@
-"""The manual's recipe for a new trap and a new kind of seed, followed in a clone."""
+"""The manual's recipes for a new trap, kind of seed and task, followed in a clone."""
 
 import json
+import os
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -123,3 +126,34 @@ def test_a_new_kind_is_exported_and_its_trials_are_read(in_clone, unsorted, tmp_
         path.write_text(json.dumps(json.loads(path.read_text()) | {"task_name": name}))
     rows = json.loads(in_clone("report", job, "--json").stdout)["agents"]
     assert {(row["kind"], t["seed"]) for row in rows for t in row["trials"]} == {("my_unsorted", 9)}
+
+
+def test_the_only_test_that_a_new_kind_fails_is_the_one_that_pins_its_bytes(clone, unsorted):
+    for folder in "tools/tests", "docs":
+        shutil.copytree(TASK / folder, clone / folder)
+    # The proof itself is slow, and the tests above run it.
+    chosen = "--ignore=tools/tests/test_recipe.py", "-k", "my_unsorted and not proof_holds"
+    command = [sys.executable, "-m", "pytest", "-q", *chosen]
+    env = os.environ | {"PYTHONPATH": str(clone / "tools")}
+    out = subprocess.run(command, cwd=clone, env=env, capture_output=True, text=True).stdout
+    assert re.findall(r"(?m)^(?:FAILED|ERROR) \S+::(\w+)", out) == [
+        "test_300_seeds_keep_their_bytes"
+    ]
+    assert re.search(r'add this line to DIGESTS: "my_unsorted": "[0-9a-f]{64}",', out)
+
+
+def test_a_new_task_is_told_of_every_file_that_it_keeps_and_name_that_it_needs(clone):
+    section = MANUAL.split("## Start your own task\n")[1].split("\n## ")[0]
+    subprocess.run(
+        ["bash", "-ec", re.search(r"(?s)```sh\n(.*?)```", section)[1]], cwd=clone, check=True
+    )
+    task = clone.parent / "my-task"
+    kept = {path.name for path in task.rglob("*.py")} - {"conftest.py"}
+    assert kept == set(re.findall(r"`(\w+\.py)\b", section))
+    rows = dict(re.findall(r"(?m)^\| `(\w+)\.py` \| (.*)", section))
+    imports = re.findall(r"(?m)^from (\w+) import (.*)", (task / "tests/verify.py").read_text())
+    needed = [
+        (module, name) for module, names in imports if module in rows for name in names.split(", ")
+    ]
+    assert len(needed) == 8
+    assert all(re.search(rf"`{name}\b", rows[module]) for module, name in needed)

@@ -300,6 +300,14 @@ def test_broken_causes_and_hints_do_not_cost_the_reward(app, clone, name, text):
     assert f"likely cause: {'band_rule' if name == 'cause_hints.py' else 'other'}" in log
 
 
+@pytest.mark.parametrize(("deleted", "is_broken"), [("cause*.py", False), ("cause_names.py", True)])
+def test_only_broken_causes_print_a_traceback_and_not_absent_ones(app, clone, deleted, is_broken):
+    for path in clone.glob(f"tests/{deleted}"):
+        path.unlink()
+    log = verify(write(app, {REPORT: "{}"}), 0, 0, clone / "tests/test.sh")
+    assert ("Traceback" in log, "likely cause: other" in log) == (is_broken, True)
+
+
 def test_scripts_take_relative_paths_and_ignore_modules_in_the_current_folder(app, monkeypatch):
     monkeypatch.chdir(write(app.parent, {"pytest.py": "exit(9)", "yaml.py": "exit(9)"}))
     relative = app.relative_to(app.parent)
