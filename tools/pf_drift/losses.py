@@ -94,7 +94,7 @@ def _first_losses(attempts: list[Attempt], kind: str) -> Iterator[str]:
         if left := next((a.left for a in attempts if a.left), None):
             names = ", ".join(f"an empty {name}" if name == "drift.json" else name for name in left)
             yield "No seed left a report. It is expected at output/drift.json."
-            yield f"In that folder, the program left {names}."
+            yield f"In output/, the program left {names}."
             return
         yield "No seed left a report. It is expected at {app}/output/drift.json, where {app} is the"
         yield "seed's folder: write {app} in the command, or read APP_DIR."

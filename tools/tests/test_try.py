@@ -236,7 +236,7 @@ def test_every_other_cause_gets_its_first_seed_and_that_seeds_hint_once(run, tmp
 )
 def test_what_a_program_left_in_place_of_a_report_is_named(run, script, left):
     _, out, _ = run("--seeds", "1-2", script=f"cd {{app}}/output; {script}")
-    assert out.endswith(f"at output/drift.json.\nIn that folder, the program left {left}.\n")
+    assert out.endswith(f"at output/drift.json.\nIn output/, the program left {left}.\n")
     assert "{app}" not in out
 
 
