@@ -137,7 +137,9 @@ def attempt_seeds(
     is_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     with signals.stopping_once(() if is_nohup else (signal.SIGHUP,)):
         try:
-            for attempt in pool.map(run, seeds):
+            with signals.deferred((*signals.STOPS, signal.SIGHUP)):  # a stop may break pool locks
+                results = pool.map(run, seeds)
+            for attempt in results:
                 attempts.append(attempt)
                 if len(attempts) % _PROGRESS_EVERY == 0:
                     print(f"tried {len(attempts)} of {len(seeds)} seeds", file=sys.stderr)

@@ -40,9 +40,9 @@ def stopping_once(stops: tuple[int, ...] = STOPS) -> Iterator[None]:
 
 
 @contextmanager
-def deferred() -> Iterator[None]:
+def deferred(stops: tuple[int, ...] = STOPS) -> Iterator[None]:
     """Hold back a stop until the block ends. Processes started in it never hear Ctrl-C."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, stops)
     try:
         yield
     finally:

@@ -122,6 +122,29 @@ def test_a_stop_ends_every_program_at_once(start, tmp_path, number):
     assert process.returncode == 128 + number
 
 
+STOPPED_WHILE_QUEUEING = """
+import signal, sys
+from concurrent.futures import ThreadPoolExecutor as Pool
+from pf_drift.cli import main
+
+def stop_and_submit(*args, submit=Pool.submit):
+    signal.raise_signal(int(sys.argv[1]))
+    print("queued")
+    return submit(*args)
+
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+Pool.submit = stop_and_submit
+sys.exit(main(["try", "--seeds", "1-3", "--workers", "1", "--", "true"]))
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_stop_waits_until_the_seeds_are_queued_and_so_breaks_no_lock(number):
+    command = [sys.executable, "-c", STOPPED_WHILE_QUEUEING, str(int(number))]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (run.returncode, run.stdout, run.stderr) == (128 + number, "queued\n" * 3, "")
+
+
 def test_under_nohup_a_hang_up_stops_nothing(run):
     def nohup():
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
