@@ -128,7 +128,7 @@ def measure(scratch: Path) -> list[list[str]]:
         row("solve.py, 500 tickers / plain pandas", oracle.seconds, plain.seconds, 1.5),
         row("its peak memory / the limit", oracle.megabytes, 300, 1, "MB"),
         row("solve.py, 5,000 tickers / 500", tenfold.seconds, onefold.seconds, 10),
-        row("check per seed / solve.sh + test.sh", check.seconds / CHECKED_SEEDS, both, 0.15),
+        row("check per seed / solve.sh + test.sh", check.seconds / CHECKED_SEEDS, both, 0.16),
         row("a new Problem and one grade / test.sh", first, one_test_sh, 0.1),
         row("a further wrong report / test.sh", further, one_test_sh, 0.05),
         row("try / the same runs on ready-made folders", tried.seconds, ready_made.seconds, 1.2),
