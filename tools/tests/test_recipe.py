@@ -30,11 +30,14 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+def recipe(title):
+    return MANUAL.split(f"## {title}\n")[1].split("\n## ")[0]
+
+
 def follow(title, clone, slip=("", "")):
     """Paste each piece of code under this title into the file that it names, with any slip."""
-    section = MANUAL.split(f"## {title}\n")[1].split("\n## ")[0]
     # Under other names, as this checkout may have the manual's examples in it already.
-    section = re.sub(r'"(unsorted|order_trusted|sales_as_purchases)"', r'"my_\1"', section)
+    section = re.sub(r'"(unsorted|order_trusted|sales_as_purchases)"', r'"my_\1"', recipe(title))
     assert slip[0] in section
     for name, code in re.findall(r"(?s)```python\n# (\S+), .*?\n(.*?)```", section.replace(*slip)):
         edit(clone / name, BEFORE[name], f"{code}\n\n{BEFORE[name]}")
@@ -143,7 +146,7 @@ def test_the_only_test_that_a_new_kind_fails_is_the_one_that_pins_its_bytes(clon
 
 
 def test_a_new_task_is_told_of_every_file_that_it_keeps_and_name_that_it_needs(clone):
-    section = MANUAL.split("## Start your own task\n")[1].split("\n## ")[0]
+    section = recipe("Start your own task")
     subprocess.run(
         ["bash", "-ec", re.search(r"(?s)```sh\n(.*?)```", section)[1]], cwd=clone, check=True
     )
