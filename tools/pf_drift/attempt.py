@@ -6,6 +6,7 @@ import selectors
 import signal
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -126,20 +127,23 @@ def attempt_seeds(
         from loky import cpu_count  # only here, as it is slow to load
 
         workers = int(cpu_count())  # heeds `taskset` and a container's quota
-    attempts, stopping = [], Event()
+    attempts, stopping, stops = [], Event(), (*signals.STOPS, signal.SIGHUP)
+    # Threads are enough, as they mostly wait for the program.
+    pool = ThreadPoolExecutor(workers)
 
     def run(seed: int) -> Attempt:
         return _attempt(command, Problem(seed, kind), timeout, stopping)
 
-    # Threads are enough, as they mostly wait for the program.
-    pool = ThreadPoolExecutor(workers)
+    def run_all(batch: list[int]) -> Iterator[Attempt]:
+        with signals.deferred(stops):  # a stop may break the pool's locks
+            futures = [pool.submit(run, seed) for seed in batch]
+        return (signals.result_of(future, stops) for future in futures)
+
     # No hang-up reaches a program in a session of its own. Under nohup, none is meant to.
     is_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     with signals.stopping_once(() if is_nohup else (signal.SIGHUP,)):
         try:
-            with signals.deferred((*signals.STOPS, signal.SIGHUP)):  # a stop may break pool locks
-                results = pool.map(run, seeds)
-            for attempt in results:
+            for attempt in run_all(seeds):
                 attempts.append(attempt)
                 if len(attempts) % _PROGRESS_EVERY == 0:
                     print(f"tried {len(attempts)} of {len(seeds)} seeds", file=sys.stderr)
@@ -147,7 +151,7 @@ def attempt_seeds(
             if loss and min(workers, len(seeds)) > 1:
                 if loss.exception == "timeout" or loss.seconds > _SLOW_SECONDS:
                     print(f"seed {loss.seed} lost, so running it again alone", file=sys.stderr)
-                _warn_if_better_alone(loss, pool.submit(run, loss.seed).result())
+                _warn_if_better_alone(loss, next(run_all([loss.seed])))
         finally:
             stopping.set()
             pool.shutdown(cancel_futures=True)

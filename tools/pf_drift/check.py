@@ -53,7 +53,7 @@ def check_seeds(seeds: list[int], kind: str = "clean") -> list[SeedResult]:
                     for index, seed in enumerate(seeds)
                 ]
             for future in futures:
-                results.append(future.result())
+                results.append(signals.result_of(future))
                 if len(results) % PROGRESS_EVERY == 0:
                     print(f"checked {len(results)} of {len(seeds)} seeds", file=sys.stderr)
         finally:

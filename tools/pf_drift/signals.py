@@ -4,9 +4,13 @@ import signal
 import tempfile
 import threading
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
+from typing import TypeVar
 
 STOPS = (signal.SIGINT, signal.SIGTERM)
+_WAKE_SECONDS = 0.05
+_T = TypeVar("_T")
 
 
 class Stopped(KeyboardInterrupt):
@@ -47,6 +51,14 @@ def deferred(stops: tuple[int, ...] = STOPS) -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def result_of(future: Future[_T], stops: tuple[int, ...] = STOPS) -> _T:
+    """Wait in short steps, as a stop that another thread takes does not wake this one."""
+    while True:
+        with deferred(stops):  # a stop may break the future's lock
+            if wait([future], _WAKE_SECONDS).done:
+                return future.result()
 
 
 def start_worker(scratch: str) -> None:

@@ -5,11 +5,13 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import Future
 from pathlib import Path
 
 import pytest
 
 from pf_drift.cli import main
+from pf_drift.signals import Stopped, result_of, stopping_once
 
 from example import wait_until
 
@@ -37,6 +39,19 @@ def test_check_leaves_no_worker_and_no_scratch(tmp_path, send, signals):
         _, errors = run.communicate(timeout=60)
     assert (run.returncode, errors) == (128 + signals[0], b"")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_stop_waits_until_a_future_lets_go_of_its_lock():
+    class Interrupted(Future):
+        def result(self):
+            signal.raise_signal(signal.SIGTERM)
+            steps.append("let go")
+
+    future, steps = Interrupted(), []
+    future.set_result(None)
+    with pytest.raises(Stopped), stopping_once():
+        result_of(future)
+    assert steps == ["let go"]
 
 
 def test_ctrl_c_needs_no_signal_masks(monkeypatch):

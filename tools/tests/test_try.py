@@ -145,6 +145,39 @@ def test_a_stop_waits_until_the_seeds_are_queued_and_so_breaks_no_lock(number):
     assert (run.returncode, run.stdout, run.stderr) == (128 + number, "queued\n" * 3, "")
 
 
+STOPPED_IN_A_WORKER = """
+import signal, sys, time
+from pf_drift import attempt
+from pf_drift.cli import main
+
+number, quick_runs = map(int, sys.argv[1:])
+quick = iter(range(quick_runs))
+
+def start_and_stop(command, app, start=attempt._start):
+    if next(quick, None) is not None:
+        return start(["true"], app)
+    child = start(command, app)
+    time.sleep(0.5)  # by now the main thread is waiting
+    signal.raise_signal(number)  # goes to this thread, as a signal from outside may
+    return child
+
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+attempt._start = start_and_stop
+sys.exit(main(["try", "--seeds", "1-2", "--workers", "2", "--", "sh", "-c", "sleep 20; : > ran"]))
+"""
+
+
+@pytest.mark.parametrize(
+    ("number", "quick_runs"),
+    [(signal.SIGINT, 1), (signal.SIGTERM, 1), (signal.SIGHUP, 1), (signal.SIGTERM, 2)],
+    ids=["Ctrl-C", "kill", "hang-up", "kill in the lone rerun"],
+)
+def test_a_stop_that_a_worker_thread_takes_still_ends_the_program(tmp_path, number, quick_runs):
+    command = [sys.executable, "-c", STOPPED_IN_A_WORKER, str(int(number)), str(quick_runs)]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60)
+    assert (run.returncode, run.stdout, list(tmp_path.iterdir())) == (128 + number, b"", [])
+
+
 def test_under_nohup_a_hang_up_stops_nothing(run):
     def nohup():
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
