@@ -27,7 +27,7 @@ def stop(number: int, _frame: object) -> None:
         return
     for other in signal.valid_signals():
         if other in STOPS or signal.getsignal(other) is stop:
-            signal.signal(other, signal.SIG_IGN)
+            signal.signal(other, lambda *_: None)  # SIG_IGN makes a pending one print a traceback
     raise Stopped(number)
 
 

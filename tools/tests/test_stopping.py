@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from pf_drift.cli import main
-from pf_drift.signals import Stopped, result_of, stopping_once
+from pf_drift.signals import Stopped, deferred, result_of, stopping_once
 
 from example import wait_until
 
@@ -52,6 +52,19 @@ def test_a_stop_waits_until_a_future_lets_go_of_its_lock():
     with pytest.raises(Stopped), stopping_once():
         result_of(future)
     assert steps == ["let go"]
+
+
+def test_two_stops_at_once_give_no_traceback(monkeypatch):
+    def stop_twice():
+        with stopping_once(), deferred():
+            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(signal.SIGTERM)
+
+    complaints = []
+    monkeypatch.setattr(sys, "unraisablehook", complaints.append)
+    with pytest.raises(Stopped):
+        stop_twice()
+    assert complaints == []
 
 
 def test_ctrl_c_needs_no_signal_masks(monkeypatch):
