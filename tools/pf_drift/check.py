@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import Lock, synchronize
 from operator import attrgetter
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -42,12 +43,19 @@ LIMITED = {
 }
 
 
+def _start_worker(scratch: str, queueing: synchronize.Lock) -> None:
+    """Wait until the seeds are queued: a death before that makes 3.11's pool print a traceback."""
+    with queueing:
+        pass
+    signals.start_worker(scratch)
+
+
 def check_seeds(seeds: list[int], kind: str = "clean") -> list[SeedResult]:
-    results = []
+    results, queueing = [], Lock()
     with TemporaryDirectory(prefix="pf-drift-") as scratch:
-        pool = ProcessPoolExecutor(initializer=signals.start_worker, initargs=(scratch,))
+        pool = ProcessPoolExecutor(initializer=_start_worker, initargs=(scratch, queueing))
         try:
-            with signals.deferred():
+            with signals.deferred(), queueing:
                 futures = [
                     pool.submit(check_seed, seed, index < SHELL_SEEDS, kind)
                     for index, seed in enumerate(seeds)

@@ -41,6 +41,29 @@ def test_check_leaves_no_worker_and_no_scratch(tmp_path, send, signals):
     assert list(tmp_path.iterdir()) == []
 
 
+WORKERS_KILLED_WHILE_QUEUEING = """
+import os, signal, sys, time
+from concurrent.futures import ProcessPoolExecutor as Pool
+from pf_drift.cli import main
+
+def submit_and_kill(*args, submit=Pool.submit):
+    future = submit(*args)
+    print("queued", flush=True)
+    os.killpg(os.getpid(), signal.SIGTERM)
+    time.sleep(0.5)  # time for a worker to die, and for the pool to notice
+    return future
+
+Pool.submit = submit_and_kill
+sys.exit(main(["check", "--seeds", "1-3"]))
+"""
+
+
+def test_no_worker_dies_until_the_seeds_are_queued():
+    command = [sys.executable, "-c", WORKERS_KILLED_WHILE_QUEUEING]
+    run = subprocess.run(command, capture_output=True, start_new_session=True, timeout=60)
+    assert (run.returncode, run.stdout, run.stderr) == (143, b"queued\n" * 3, b"")
+
+
 def test_a_stop_waits_until_a_future_lets_go_of_its_lock():
     class Interrupted(Future):
         def result(self):
