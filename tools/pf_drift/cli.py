@@ -92,13 +92,18 @@ def _run_show(args: argparse.Namespace) -> int:
     return 0
 
 
-def _accounts_named(source: submission.Source, problem: Problem) -> int:
-    """How many of this household's accounts the report has, with or without a leading zero."""
+def _has_more_accounts(source: submission.Source, of: Problem, than: Problem) -> bool:
+    """Whether the report names more of one household's accounts, with or without leading zeros."""
     try:
         text = json.dumps(submission.read_report(source))
     except submission.UnreadableError:
-        return 0
-    return sum(f'{account.lstrip("0")}"' in text for account in problem.answer["account_weights"])
+        return False
+
+    def named(problem: Problem) -> int:
+        accounts = problem.answer["account_weights"]
+        return sum(f'{account.lstrip("0")}"' in text for account in accounts)
+
+    return named(of) > named(than)
 
 
 def _better_kinds(source: submission.Source, problem: Problem, reward: float) -> Iterator[str]:
@@ -106,7 +111,7 @@ def _better_kinds(source: submission.Source, problem: Problem, reward: float) ->
         other = Problem(problem.seed, kind)
         if (score := other.grade(source).rewards["reward"]) > reward:
             yield f"note: this report scores {score} with --kind {kind}"
-        elif _accounts_named(source, other) > _accounts_named(source, problem):
+        elif _has_more_accounts(source, of=other, than=problem):
             yield f"note: this report has the accounts that --kind {kind} gives"
 
 
