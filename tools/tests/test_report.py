@@ -168,7 +168,7 @@ def less_new_keys(new, old):
     return new
 
 
-@pytest.mark.parametrize("release", ["1.0.0", "1.1.0", "2.0.0", "2.1.0"])
+@pytest.mark.parametrize("release", ["1.0.0", "1.1.0", "2.0.0", "2.1.0", "2.2.0"])
 def test_a_released_job_gives_every_released_key_and_figure(release, monkeypatch):
     monkeypatch.chdir(Path(__file__).parent)
     released = json.loads(Path(f"released-report-{release}.json").read_text())
