@@ -1,7 +1,6 @@
 """Run someone's program on many seeds, grade what it leaves, and leave no process behind."""
 
 import os
-import re
 import selectors
 import signal
 import sys
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from threading import Event
+from typing import AnyStr
 
 import psutil
 
@@ -21,9 +21,8 @@ from pf_drift import Problem, Result, UsageError, signals
 _PROGRESS_EVERY = 100
 _POLL_SECONDS = 0.05
 _PIPE_BYTES = 1 << 20  # the most that a pipe holds
-_KEPT_BYTES = 8_000  # of standard error
-_REDRAWN = re.compile(rb"(?m)^.*\r(?=[^\r\n])")  # what a progress bar has written over
-_LONG_LINE = re.compile(rb"(?m)^(.{300})[^\r\n]+")
+_KEPT_LINES = 40  # of standard error
+_KEPT_BYTES, _SHOWN_CHARACTERS = 5_000, 150  # at each end of a long line
 _SLOW_SECONDS = 2
 _MAX_NAMES = 5
 
@@ -47,13 +46,21 @@ def _start(command: list[str], app: Path) -> Popen[bytes]:
             words, env=env, stdin=DEVNULL, stdout=DEVNULL, stderr=PIPE, start_new_session=True
         )
     except OSError as error:
-        raise UsageError(f"cannot start {command[0]!r}: {error.strerror}") from None
+        has_space = any(map(str.isspace, command[0]))
+        note = ". There is no shell, so a command in quotes is read as one name." * has_space
+        raise UsageError(f"cannot start {command[0]!r}: {error.strerror}{note}") from None
+
+
+def _last_lines(errors: AnyStr, newline: AnyStr, gap: AnyStr, end: int) -> AnyStr:
+    """The last lines, with a gap in place of all but the two ends of a long one."""
+    lines = errors.rsplit(newline, _KEPT_LINES)[-_KEPT_LINES:]
+    return newline.join(s[:end] + gap + s[-end:] if len(s) > 2 * end else s for s in lines)
 
 
 def _watch(child: Popen[bytes], deadline: float, stopping: Event) -> bytes:
     """The end of its standard error, once it exits or its time is up."""
     assert child.stderr
-    errors = b""
+    errors = bytearray()
     with selectors.DefaultSelector() as pipe:
         pipe.register(child.stderr, selectors.EVENT_READ)
         while True:
@@ -61,13 +68,14 @@ def _watch(child: Popen[bytes], deadline: float, stopping: Event) -> bytes:
             is_over = child.poll() is not None or stopping.is_set() or time.monotonic() > deadline
             if pipe.select(0 if is_over else _POLL_SECONDS):
                 if more := os.read(child.stderr.fileno(), _PIPE_BYTES):
-                    errors = _REDRAWN.sub(b"", errors + more)
-                    errors = _LONG_LINE.sub(rb"\1...", errors)[-_KEPT_BYTES:]
+                    errors += more
+                    if len(errors) > _PIPE_BYTES:  # drop only what could never be shown
+                        errors[:] = _last_lines(bytes(errors), b"\n", b"", _KEPT_BYTES)
                 elif not is_over:
                     with suppress(TimeoutExpired):
                         child.wait(_POLL_SECONDS)
             if is_over:
-                return errors
+                return bytes(errors)
 
 
 def _exception(status: int | None) -> str | None:
@@ -107,6 +115,7 @@ def _attempt(command: list[str], problem: Problem, timeout: float, stopping: Eve
         result = problem.grade(app / "output/drift.json")
         left = tuple(sorted(path.name for path in app.glob("output/*"))[:_MAX_NAMES])
     text = errors.decode(errors="replace").replace(str(app), "{app}")
+    text = _last_lines(text, "\n", "...", _SHOWN_CHARACTERS)
     return Attempt(problem.seed, result, exception, text, seconds, left)
 
 

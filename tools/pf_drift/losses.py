@@ -61,8 +61,8 @@ def explain_result(
 
 
 def _other_hints(attempts: list[Attempt], explained: Attempt | None) -> Iterator[str]:
-    """A line for each cause that the explained attempt lacks: its first seed, and its hint."""
-    told = set(explained.result.hints if explained else ())
+    """A line for each further cause of a wrong report: its first seed, and its hint."""
+    told = {"no_report", *(explained.result.hints if explained else ())}
     for attempt in attempts:
         for cause, hint in attempt.result.hints.items():
             if cause not in told:
@@ -84,20 +84,19 @@ def _first_losses(attempts: list[Attempt], kind: str) -> Iterator[str]:
         yield from section(wrong, "left a wrong report", list(why))
     if hints := list(_other_hints(attempts, wrong)):
         yield from ("", *hints)
-    if failed := next((a for a in attempts if a.exception or not has_report(a)), None):
-        title = f"ended in {failed.exception}" if failed.exception else "left no report"
-        end = failed.errors.expandtabs().rstrip().splitlines()[-_MAX_ERROR_LINES:]
-        yield from section(failed, title, end)
-    # A program that ever left a report knows where it goes, and one that crashed never got there.
-    if not reported and not all(a.exception for a in attempts):
+    if not reported:  # facts and not orders, as the user may have done all of this
         yield ""
+        yield "No seed left a report. It is expected at {app}/output/drift.json."
+        yield "{app} is the seed's folder, which takes the place of /app. A program gets that"
+        yield "folder from {app} in its command, or from APP_DIR. Standard output is dropped."
         if left := next((a.left for a in attempts if a.left), None):
             names = ", ".join(f"an empty {name}" if name == "drift.json" else name for name in left)
-            yield "No seed left a report. It is expected at output/drift.json."
             yield f"In output/, the program left {names}."
-            return
-        yield "No seed left a report. It is expected at {app}/output/drift.json, where {app} is the"
-        yield "seed's folder: write {app} in the command, or read APP_DIR."
+    if failed := next((a for a in attempts if a.exception or not has_report(a)), None):
+        title = f"ended in {failed.exception}" if failed.exception else "left no report"
+        title += ", at the limit that --timeout sets" if failed.exception == "timeout" else ""
+        end = failed.errors.expandtabs().rstrip(" \n")  # a last \r may be the very mistake
+        yield from section(failed, title, end.split("\n")[-_MAX_ERROR_LINES:] if end else [])
 
 
 def render_attempts(summary: Summary, attempts: list[Attempt]) -> str:

@@ -21,6 +21,9 @@ from household import parse_household
 
 ORACLE = shlex.join([sys.executable, str(TASK / "solution/solve.py"), "--app"]) + ' "$APP_DIR"'
 HANG = "sleep 600 & touch started; wait"
+FACTS = """No seed left a report. It is expected at {app}/output/drift.json.
+{app} is the seed's folder, which takes the place of /app. A program gets that
+folder from {app} in its command, or from APP_DIR. Standard output is dropped."""
 
 
 def has_no_writer(fifo):
@@ -78,6 +81,7 @@ def test_a_hang_with_a_child_is_a_timeout_whose_report_counts(run):
     script = f"echo {{}} > {{app}}/output/drift.json; {HANG}"
     _, out, _ = run("--seeds", "1", "--timeout", "2", script=script)
     assert "seed 1  (reward 0.0, format, timeout)" in out
+    assert "seed 1 ended in timeout, at the limit that --timeout sets\n  inputs: " in out
 
 
 def test_a_crash_shows_the_end_of_its_errors_as_text(run):
@@ -86,28 +90,42 @@ def test_a_crash_shows_the_end_of_its_errors_as_text(run):
     assert "  seed 5  (reward 0.0, no_report, exit_1)\n  and 2 more\n" in out
     assert "seed 1 ended in exit_1\n  9981\n" in out
     assert "  \\x1b[2J\ufffd {app}/x\n  inputs: pf-drift show --seed 1 --kind messy --out" in out
-    assert "expected at" not in out
+    assert "--timeout" not in out
 
 
-def test_endless_output_costs_no_memory_or_disk(start):
+@pytest.mark.parametrize("flood", ["yes", "cat /dev/zero", "yes $(seq 9999)"])
+def test_endless_output_costs_no_memory_or_disk(start, flood):
     def no_large_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
     flags = "--seeds", "1", "--timeout", "3", "--json"
     # A child's peak memory starts from its parent's, so compare with a quiet program's.
     peaks = []
-    for script in HANG, "yes & yes >&2":
+    for script in HANG, f"yes & {flood} >&2":
         with start(*flags, script=script, preexec_fn=no_large_files) as process:
             assert outcomes(process.stdout.read()) == [("seed 1", 0, "timeout")]
             peaks.append(os.wait4(process.pid, 0)[2].ru_maxrss)
     assert peaks[1] < 1.2 * peaks[0]
 
 
+def test_300_mb_of_errors_do_not_hold_a_program_up(run, tmp_path):
+    write(tmp_path, {"mine": json.dumps(Problem(1).answer)})
+    script = "yes | head -c 300000000 >&2; cp mine {app}/output/drift.json"
+    _, out, _ = run("--seeds", "1", "--timeout", "10", "--json", script=script)
+    assert outcomes(out) == [("seed 1", 1, None)]
+
+
 @pytest.mark.parametrize("program", ["no-such-program", "./scratch", "{app}/policy/ips.yaml"])
 def test_a_program_that_cannot_start_is_a_usage_error(run, program):
     status, out, err = run("--seeds", "1-5000", "--", program, "--key=hush")
-    assert (status, out, "hush" in err) == (2, "", False)
+    assert (status, out, "hush" in err, "shell" in err) == (2, "", False, False)
     assert err.startswith(f"pf-drift: cannot start {program!r}: ")
+
+
+@pytest.mark.parametrize("command", ["python mine.py {app}", "python\tmine.py"])
+def test_a_command_in_quotes_is_told_that_there_is_no_shell(run, command):
+    status, _, err = run("--seeds", "1-3", "--", command)
+    assert (status, "No such file or directory. There is no shell" in err) == (2, True)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -228,14 +246,13 @@ def test_the_text_tells_right_wrong_and_missing_reports_apart(run, tmp_path):
     # With one worker the seeds take turns, so the third finds no report to copy.
     script = "echo >> runs; sleep 0.3; cp $(wc -l < runs) {app}/output/drift.json || echo oops >&2"
     _, out, err = run("--seeds", "1-3", "--workers", "1", script=script)
-    rates, wrong_report, other_causes, no_report = out.split("\n\n")
+    rates, wrong_report, no_report = out.split("\n\n")
     assert rates.startswith("sh (clean): 3 scored")
     assert rates.endswith(
         " s\n  seed 2  (reward 0.5, band_rule, zero_target)\n  seed 3  (reward 0.0, no_report)"
     )
     assert float(re.search(r"per scored trial: (.*) s", rates)[1]) >= 0.3
     assert wrong_report.startswith("seed 2 left a wrong report\n  as_of_and_weights: 1.0\n")
-    assert other_causes == "no_report, first on seed 3: Write the report to output/drift.json."
     assert no_report.startswith("seed 3 left no report\n  cp: ")
     assert no_report.endswith("\n  oops\n  inputs: pf-drift show --seed 3 --kind clean --out APP\n")
     assert (err, (tmp_path / "runs").read_text()) == ("", "\n" * 3)
@@ -285,6 +302,7 @@ def test_every_other_cause_gets_its_first_seed_and_that_seeds_hint_once(run, tmp
     ("script", "left"),
     [
         ("echo {} > drift_report.json", "drift_report.json"),
+        ("echo x > log.txt; exit 1", "log.txt"),
         (": > drift.json", "an empty drift.json"),
         ("touch $(seq 99)", "1, 10, 11, 12, 13"),
         (r"touch $(printf 'a\033b')", r"a\x1bb"),
@@ -292,25 +310,46 @@ def test_every_other_cause_gets_its_first_seed_and_that_seeds_hint_once(run, tmp
 )
 def test_what_a_program_left_in_place_of_a_report_is_named(run, script, left):
     _, out, _ = run("--seeds", "1-2", script=f"cd {{app}}/output; {script}")
-    assert out.endswith(f"at output/drift.json.\nIn output/, the program left {left}.\n")
-    assert "{app}" not in out
+    assert out.split("\n\n")[1] == f"{FACTS}\nIn output/, the program left {left}."
+
+
+def errors_shown(run, code):
+    """The lines that `try` shows of what this Python expression writes to standard error."""
+    program = f"import sys; app = sys.argv[1]; sys.stderr.buffer.write(({code}).encode())"
+    _, out, _ = run("--seeds", "1", "--", sys.executable, "-c", program, "{app}")
+    return [line[2:] for line in out.split("seed 1 left no report\n")[1].split("\n")[:-2]]
+
+
+@pytest.mark.parametrize("size", [400, 200_000, 5_000_000])
+def test_a_long_line_shows_its_start_and_its_end_and_costs_no_other_line(run, size):
+    lines = errors_shown(run, rf"'go\nValueError: ' + '.' * {size} + 'no close\nend\n'")
+    assert lines == ["go", "ValueError: " + "." * 283 + "no close", "end"]
+
+
+@pytest.mark.parametrize("size", [400, 2_000_000])
+def test_a_long_line_is_cut_as_text_once_its_folder_has_become_app(run, size):
+    lines = errors_shown(run, f"'x' + 'é' * 140 + app + 'é' * {size} + app + 'é' * 140 + 'x'")
+    assert lines == ["x" + "é" * 140 + "{app}éééé...éééé{app}" + "é" * 140 + "x"]
+
+
+def test_a_progress_bar_is_one_long_line(run):
+    first, bar = errors_shown(run, r"'go\n' + ''.join(f'\r{n}%' for n in range(9999))")
+    assert (first, bar[:8], bar[-14:], "..." in bar) == ("go", r"\r0%\r1%", r"\r9997%\r9998%", True)
 
 
 @pytest.mark.parametrize(
-    ("code", "lines"),
+    ("text", "lines"),
     [
-        ("float('x' * 200_000)", [r"ValueError: could not convert string to float: 'x{252}\.{3}"]),
-        (
-            r"os.write(2, b'go\n'); [os.write(2, b'\r%d%%' % n) for n in range(9999)]",
-            ["go", "9998%"],
-        ),
-        (r"os.write(2, b'go\r\n1%\r2%\r\nend\r')", ["go", "2%", "end"]),
+        (r"s.sh: 1: solve\r: not found\n", [r"s.sh: 1: solve\r: not found"]),
+        (r"go\r\nset: Illegal option -\r\n", [r"go\r", r"set: Illegal option -\r"]),
+        (r"a\fb\u2028c\n\n\td\n\n", [r"a\x0cb\u2028c", "", "        d"]),
+        ("x" * 300, ["x" * 300]),
+        ("", []),
     ],
-    ids=["a long line", "a progress bar", "Windows line ends"],
+    ids=["in a line", "at its end", "other breaks", "the longest whole line", "nothing"],
 )
-def test_a_long_line_shows_its_start_and_a_progress_bar_its_end(run, code, lines):
-    _, out, _ = run("--seeds", "1", "--", sys.executable, "-c", f"import os; {code}")
-    assert re.search("".join(f"\n  {line}" for line in lines) + "\n  inputs: ", out)
+def test_only_a_newline_ends_a_line_and_a_carriage_return_is_spelled_out(run, text, lines):
+    assert errors_shown(run, f"'{text}'") == lines
 
 
 @pytest.mark.parametrize(
@@ -322,10 +361,29 @@ def test_a_slow_run_alone_is_announced(run, script, timeout, is_told):
     assert err == "seed 1 lost, so running it again alone\n" * is_told
 
 
-def test_a_program_that_ends_well_with_no_report_is_told_where_it_goes(run):
-    _, out, _ = run("--seeds", "1-2", script="echo caught it >&2")
-    assert "seed 1 left no report\n  caught it\n" in out
-    assert "expected at {app}/output/drift.json" in out
+@pytest.mark.parametrize(
+    ("script", "error"),
+    [
+        ("echo caught it >&2", "left no report\n  caught it\n"),
+        ("cat /app/none {app}", "ended in exit_1\n  cat: /app/none: "),
+        ("echo {}", "left no report\n  inputs: "),
+        ("echo {} > {app}/drift.json", "left no report\n  inputs: "),
+        (HANG, "ended in timeout, at the limit that --timeout sets\n"),
+    ],
+)
+def test_where_no_seed_left_a_report_the_same_facts_stand_above_the_error(run, script, error):
+    timeout = "1" if script == HANG else "60"
+    _, out, _ = run("--seeds", "1-2", "--timeout", timeout, script=script)
+    _, facts, failed = out.split("\n\n")
+    assert (facts, failed.startswith(f"seed 1 {error}")) == (FACTS, True)
+
+
+def test_one_crash_among_reports_gets_its_error_alone(run):
+    script = f"echo >> runs; [ $(wc -l < runs) = 2 ] && echo oops >&2 && exit 1; {ORACLE}"
+    _, out, _ = run("--seeds", "1-3", "--workers", "1", script=script)
+    assert out.split("\n\n")[1:] == [
+        "seed 2 ended in exit_1\n  oops\n  inputs: pf-drift show --seed 2 --kind clean --out APP\n"
+    ]
 
 
 def test_an_error_above_a_long_stack_is_shown(run):
