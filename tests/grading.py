@@ -1,5 +1,6 @@
 """The grading rules. A metric passes when it has no faults."""
 
+import traceback
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain, islice
@@ -122,7 +123,14 @@ def grade(path: Source, answer: Answer) -> Faults:
     except UnreadableError as reason:
         name = "drift.json" if isinstance(path, bytes) else path.name
         return {metric: [f"{name} {reason}"] for metric in METRICS}
-    return {metric: shortened(check(report, answer)) for metric, check in METRICS.items()}
+    faults: Faults = {}
+    for metric, check in METRICS.items():
+        try:
+            faults[metric] = shortened(check(report, answer))
+        except (Exception, SystemExit) as error:  # an error would drop the trial from Harbor's mean
+            traceback.print_exc()
+            faults[metric] = [f"{metric} raised {type(error).__name__} on this report"]
+    return faults
 
 
 def rewards(faults: Faults) -> dict[str, float]:

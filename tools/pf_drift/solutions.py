@@ -25,6 +25,9 @@ class BrokenRuleError(Exception):
 
 def grade_here(app: Path, household: Household, answer: Answer) -> tuple[Scores, Causes]:
     verdict = verify.judge(app / REPORT, household, answer)
+    for metric, faults in verdict.faults.items():
+        if faults and faults[0].startswith(f"{metric} raised"):  # such a loss proves nothing
+            raise BrokenRuleError(faults[0])
     return grading.rewards(verdict.faults), verdict.causes
 
 

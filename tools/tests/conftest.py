@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -9,10 +10,28 @@ from pf_drift import TASK, TASK_FOLDERS
 from pf_drift.cli import main
 
 from example import FILES, write
+from grading import METRICS
 from jobs import write_job
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_metric_may_raise():
+    """The verifier scores a metric's crash as a loss, which a test would take for a right 0."""
+
+    def strict(check):
+        def faults(report, answer):
+            try:
+                yield from check(report, answer)
+            except (Exception, SystemExit) as error:
+                pytest.fail(f"a metric raised {error!r}")  # no Exception, so `grade` lets it pass
+
+        return faults
+
+    with patch.dict(METRICS, {metric: strict(check) for metric, check in METRICS.items()}):
+        yield
 
 
 @pytest.fixture

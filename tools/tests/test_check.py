@@ -41,6 +41,12 @@ def test_the_proof_holds_on_100_seeds(kind, capsys):
             ["no_output: did not score 0.0", "rounded: did not lose"],
         ),
         ("tests/grading.py", "10**8", "10**6", ["rounded: did not lose"]),
+        (
+            "tests/grading.py",
+            "show(breach)}, expected one",
+            "report[breach]}",
+            ["overweight_only: breaches_exact raised KeyError"],
+        ),
         ("tests/causes.py", "ZERO_TARGET", "CASH", ["zero_target_skipped: got the causes"]),
         (
             "environment/clean.py",

@@ -284,6 +284,27 @@ def test_a_crash_leaves_no_reward(app, clone, name, line):
 
 
 @pytest.mark.parametrize(
+    ("body", "error"),
+    [
+        ("yield report['blocked']", "KeyError"),
+        ("yield 'a first fault'; yield 1 / 0", "ZeroDivisionError"),
+        ("raise ValueError('\\ud800' * 999)", "ValueError"),
+        ("raise SystemExit", "SystemExit"),
+    ],
+)
+@pytest.mark.parametrize("metric", ["as_of_and_weights", "breaches_exact"])
+def test_a_metric_that_raises_is_lost_and_the_other_stands(app, clone, metric, body, error):
+    with (clone / "tests/grading.py").open("a") as source:
+        source.write(f"def mine(report, answer): {body}\nMETRICS[{metric!r}] = mine\n")
+    scores = (0, 1) if metric == "as_of_and_weights" else (1, 0)
+    log = verify(write(app, {REPORT: TEXT}), *scores, clone / "tests/test.sh")
+    assert ("Traceback" in log, ", in mine\n" in log) == (True, True)
+    details = json.loads((app.parent / "my logs/reward-details.json").read_text())
+    fault = details[metric]["criteria"][0]["reasoning"].splitlines()[-1]
+    assert fault == f"{metric} raised {error} on this report"
+
+
+@pytest.mark.parametrize(
     ("name", "text"),
     [
         *((path.name, "not python at all") for path in sorted(TASK.glob("tests/cause*.py"))),
