@@ -205,7 +205,7 @@ class Kind(NamedTuple):
 
     builds_on: str = "clean"
     adds: Collection[Callable[[Household, Answer], Promises]] = ()
-    waives: Collection[str] = ()  # names of promises, trap-blind solutions or limits on guessing
+    waives: Collection[str] = ()  # inherited promises, trap-blind solutions or limits on guessing
 
 
 # A kind that is not listed is held to all that a clean one is.
@@ -224,14 +224,10 @@ def _lineage(kind: str) -> dict[str, Kind]:
     return ({} if kind == "clean" else _lineage(own.builds_on)) | {kind: own}
 
 
-def _is_waived(name: str, kind: str) -> bool:
-    return any(name in each.waives for each in _lineage(kind).values())
-
-
 def kinds_held_to(name: str, kinds: Collection[str]) -> tuple[str, ...]:
     """These kinds and those built on them, less any that waive this name."""
     built_on = (kind for kind in generate.KINDS if _lineage(kind).keys() & kinds)
-    return tuple(kind for kind in built_on if not _is_waived(name, kind))
+    return tuple(k for k in built_on if all(name not in own.waives for own in _lineage(k).values()))
 
 
 def broken_promises(
@@ -244,6 +240,7 @@ def broken_promises(
         | band_promises(household, answer)
     )
     for each in _lineage(kind).values():
+        promises = {name: kept for name, kept in promises.items() if name not in each.waives}
         for part in each.adds:
             promises |= part(household, answer)
-    return [name for name, kept in promises.items() if not kept and not _is_waived(name, kind)]
+    return [name for name, kept in promises.items() if not kept]

@@ -10,10 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from pf_drift import TASK
-from pf_drift.promises import KINDS, Kind, kinds_held_to
+from pf_drift import TASK, Problem
+from pf_drift.promises import KINDS, Kind, broken_promises, kinds_held_to
 from pf_drift.solutions import solutions_for
 from pf_drift.task import generate
+
+from household import read_household
+from reference import work_out
 
 MANUAL = (TASK / "docs/development.md").read_text()
 NEW_KIND = "Add a kind of seed"
@@ -118,6 +121,19 @@ def test_a_kind_inherits_what_its_base_adds_and_waives(monkeypatch):
     monkeypatch.setitem(KINDS, "b", Kind("a"))
     assert kinds_held_to("sales_ignored", ["messy"]) == ("messy", "a", "b")
     assert kinds_held_to("rounded", generate.KINDS) == ("clean", "messy", "unlisted")
+
+
+@pytest.mark.parametrize(("kind", "is_checked"), [("a", 0), ("b", 1), ("c", 1), ("d", 0), ("e", 1)])
+def test_a_promise_restated_under_a_waived_name_is_checked(monkeypatch, tmp_path, kind, is_checked):
+    name = "3 to 5 accounts"
+    waives, adds = {"waives": [name]}, {"adds": [lambda *_: {name: False}]}
+    kinds = {"a": Kind(**waives), "b": Kind(**waives, **adds), "c": Kind("b")}
+    kinds |= {"d": Kind("b", **waives), "e": Kind("a", **adds)}
+    for each in kinds.items():
+        monkeypatch.setitem(KINDS, *each)
+    Problem(1).write(tmp_path)
+    household = read_household(tmp_path)
+    assert broken_promises(tmp_path, household, work_out(household), kind) == [name] * is_checked
 
 
 def test_a_new_kind_is_exported_and_its_trials_are_read(in_clone, unsorted, tmp_path):
