@@ -5,6 +5,7 @@ Docker runs unmodified Harbor on `--network none` exports. Podman runs the uncha
 
 import json
 import os
+import re
 
 import pytest
 
@@ -163,6 +164,20 @@ def test_doing_nothing_gets_zero_and_still_does_after_a_regrade(harbor, nop_job,
     [first], [again] = trials_of(nop_job), trials_of(tmp_path / "again")
     assert_no_report(first)
     assert_no_report(again)
+
+
+def test_a_diff_after_a_minor_version_is_not_called_regraded(
+    export_for_docker, run_job, nop_job, pf_drift, tmp_path
+):
+    [settings] = export_for_docker(tmp_path, "2").glob("*/task.toml")
+    settings.write_text(re.sub(r'(?m)^(version = "\d+\.)', r"\g<1>9", settings.read_text()))
+    diff = run_job(tmp_path, "-a", "nop", "--diff", nop_job)
+    [trial] = trials_of(diff)
+    assert result_of(trial)["config"]["source_trial"]
+    summary = json.loads(pf_drift("report", nop_job, diff, "--json").stdout)
+    [pair] = summary["comparisons"]
+    assert (pair["regraded"], pair["conditions_differ"]) == (False, [])
+    assert summary["partial_jobs"] == [str(diff)]
 
 
 def test_another_time_limit_gets_a_note_and_another_folder_none(run_job, nop_job, seed_2, pf_drift):

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -252,4 +252,6 @@ def read_job(folder: Path) -> Job:
                 others.append(lookup(result, "id", str) or str(child))
     missing = planned - len({trial.id or trial.folder for trial in trials}) - len(set(others))
     started += _not_run_again(cut_off, [trial.folder for trial in trials], missing - len(started))
-    return Job(trials, max(missing, len(started)), sorted(started), others, _is_from_a_diff(folder))
+    if is_diff := _is_from_a_diff(folder):  # its regrades keep the conditions of the first run
+        trials = [replace(t, conditions=t.conditions - {("source_trial", True)}) for t in trials]
+    return Job(trials, max(missing, len(started)), sorted(started), others, is_diff)

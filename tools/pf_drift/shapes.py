@@ -105,7 +105,7 @@ class Comparison(Difference):
     solved: Difference  # in the share fully solved
     tasks_differ: int  # seeds on which the two rows' task_checksum differs
     conditions_differ: list[str]  # fields of the trials' config
-    regraded: bool  # whether either row holds a regraded trial
+    regraded: bool  # whether either row holds a trial from `harbor job regrade`
 
 
 class Summary(TypedDict):

@@ -282,3 +282,13 @@ def test_a_regrade_of_either_row_says_that_its_first_conditions_are_lost(job, re
     assert summarize(old, new, third)["comparisons"][0]["regraded"] is is_told
     note = "regraded, and the conditions of their first run are not recorded"
     assert [note in report(old, new, *form)[1] for form in ([], ["--markdown"])] == [is_told] * 2
+
+
+@pytest.mark.parametrize(("action", "is_regraded"), [("diff", False), ("regrade", True)])
+def test_a_job_from_a_diff_keeps_its_conditions_and_is_not_regraded(job, action, is_regraded):
+    config = {"source_trial": {"action": "regrade", "path": "old"}, "timeout_multiplier": 2}
+    new = job("new", [trial(1, 1) | {"config": config}])
+    write(new, {"config.json": json.dumps({"source_jobs": [{"action": action}]})})
+    [pair] = summarize(job("old", [trial(1, 1)]), new)["comparisons"]
+    assert pair["regraded"] is is_regraded
+    assert pair["conditions_differ"] == ["source_trial"] * is_regraded + ["timeout_multiplier"]
