@@ -188,6 +188,13 @@ def test_a_version_may_have_spaces_and_nothing_else_that_is_unsafe(job, version,
     assert re.fullmatch(rf"a \(version={shown}\)", labels(rows)[1])
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_a_version_shows_no_secret(job, report, form):
+    folder = job("j", [trial(1, 0), trial(1, 0, version="git+https://a.test/hush")])
+    _, out, err = report(folder, "--fail-under", "1", *form)
+    assert ("git+https://a.test/***" in out, "hush" in out + err) == (True, False)
+
+
 def test_a_fingerprint_tells_prompts_apart_and_says_nothing_of_a_secret(job):
     prompts = "see http://a.test/1", "see http://a.test/2", "see http://b.test/1"
     rows = summarize(job("j", [trial(1, 1, kwargs={"p": p}) for p in prompts]))["agents"]
@@ -197,8 +204,8 @@ def test_a_fingerprint_tells_prompts_apart_and_says_nothing_of_a_secret(job):
 
 def test_a_summary_that_an_earlier_release_saved_shows_no_more(job):
     summary = summarize(job("j", [trial(1, 1), trial(1, 1, kwargs={"n": 1})]))
-    summary["agents"][1]["settings"] = {"url": "https://a.test/hush"}
-    assert "a (url=https://a.test/***)" in render(summary)
+    summary["agents"][1] |= {"settings": {"url": "https://a.test/hush"}, "version": "x://b/hush"}
+    assert "a (version=x://b/***, url=https://a.test/***)" in render(summary)
 
 
 words = st.text("abc_=:/@.-", max_size=8)
