@@ -15,11 +15,12 @@ from pf_drift.promises import KINDS, Kind, broken_promises, kinds_held_to
 from pf_drift.solutions import solutions_for
 from pf_drift.task import generate
 
+from example import write
 from household import read_household
 from reference import work_out
 
 MANUAL = (TASK / "docs/development.md").read_text()
-NEW_KIND = "Add a kind of seed"
+NEW_KIND, NEW_TASK = "Add a kind of seed", "Start your own task"
 # Where each of the manual's places ends.
 BEFORE = {
     "environment/generate.py": "def generate(",
@@ -35,6 +36,10 @@ def edit(path, old, new):
 
 def recipe(title):
     return MANUAL.split(f"## {title}\n")[1].split("\n## ")[0]
+
+
+def code_in(title, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", recipe(title))
 
 
 def follow(title, clone, slip=("", "")):
@@ -161,12 +166,15 @@ def test_the_only_test_that_a_new_kind_fails_is_the_one_that_pins_its_bytes(clon
     assert re.search(r'add this line to DIGESTS: "my_unsorted": "[0-9a-f]{64}",', out)
 
 
-def test_a_new_task_is_told_of_every_file_that_it_keeps_and_name_that_it_needs(clone):
-    section = recipe("Start your own task")
-    subprocess.run(
-        ["bash", "-ec", re.search(r"(?s)```sh\n(.*?)```", section)[1]], cwd=clone, check=True
-    )
-    task = clone.parent / "my-task"
+@pytest.fixture
+def task(clone):
+    """A new task's folder, after the manual's first step."""
+    subprocess.run(["bash", "-ec", code_in(NEW_TASK, "sh")[0]], cwd=clone, check=True)
+    return clone.parent / "my-task"
+
+
+def test_a_new_task_is_told_of_every_file_that_it_keeps_and_name_that_it_needs(task):
+    section = recipe(NEW_TASK)
     kept = {path.name for path in task.rglob("*.py")} - {"conftest.py"}
     assert kept == set(re.findall(r"`(\w+\.py)\b", section))
     rows = dict(re.findall(r"(?m)^\| `(\w+)\.py` \| (.*)", section))
@@ -176,3 +184,49 @@ def test_a_new_task_is_told_of_every_file_that_it_keeps_and_name_that_it_needs(c
     ]
     assert len(needed) == 8
     assert all(re.search(rf"`{name}\b", rows[module]) for module, name in needed)
+
+
+RIVERS = {
+    "environment/generate.py": """
+import pathlib, sys
+pathlib.Path(sys.argv[-1], "rivers.json").write_text('{"Elbe": 1094, "Rhine": 1233}')
+""",
+    "solution/solve.py": """
+import json, pathlib, sys
+app = pathlib.Path(sys.argv[1].removeprefix("--app="))
+*_, longest = sorted((km, r) for r, km in json.loads((app / "rivers.json").read_text()).items())
+(app / "output/drift.json").write_text(json.dumps({"longest": longest[1], "blocked": []}))
+""",
+    "tests/household.py": """
+import json
+Household = dict
+def read_household(app): return json.loads((app / "rivers.json").read_text())
+""",
+    "tests/reference.py": """
+from types import SimpleNamespace as Answer
+def work_out(rivers): return Answer(longest=max(rivers, key=rivers.get))
+""",
+    "tests/test_drift.py": """
+from verify import verify
+def test_both(app, logs): assert not any(verify(app, logs).faults.values())
+""",
+}
+CARELESS_METRIC = """
+def blocked(report, answer): yield from report["blocked"]
+METRICS["blocked"] = blocked
+"""
+
+
+def test_a_new_task_with_the_manuals_metric_and_a_careless_one_passes_the_manuals_check(task):
+    grading, [metric] = task / "tests/grading.py", code_in(NEW_TASK, "python")
+    text = grading.read_text()
+    edit(grading, text[text.index("def is_close") : text.index("def shortened")], metric)
+    edit(grading, "def shortened", f"{CARELESS_METRIC}def shortened")
+    edit(grading, "from fault_order import most_helpful_first\n", "")
+    edit(grading, "Answer, BySleeve", "Answer")
+    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    env = os.environ | {"PATH": path, "TMPDIR": str(task.parent)}
+    command = ["bash", "-c", code_in(NEW_TASK, "sh")[1]]
+    run = subprocess.run(command, cwd=write(task, RIVERS), env=env, capture_output=True, text=True)
+    assert re.findall(r'(?m)^{"reward": ([\d.]+)', run.stdout) == ["0.0", "0.0", "1.0"]
+    assert run.stderr.endswith("KeyError: 'blocked'\n")
