@@ -108,11 +108,15 @@ def test_endless_output_costs_no_memory_or_disk(start, flood):
     assert peaks[1] < 1.2 * peaks[0]
 
 
-def test_300_mb_of_errors_do_not_hold_a_program_up(run, tmp_path):
+def test_300_mb_of_errors_cost_little_time(start, tmp_path):
     write(tmp_path, {"mine": json.dumps(Problem(1).answer)})
-    script = "yes | head -c 300000000 >&2; cp mine {app}/output/drift.json"
-    _, out, _ = run("--seeds", "1", "--timeout", "10", "--json", script=script)
-    assert outcomes(out) == [("seed 1", 1, None)]
+    seconds = []
+    for size in 0, 300_000_000:
+        script = f"yes | head -c {size} >&2; cp mine {{app}}/output/drift.json"
+        with start("--seeds", "1", "--json", script=script) as process:
+            assert outcomes(process.stdout.read()) == [("seed 1", 1, None)]
+            seconds.append(os.wait4(process.pid, 0)[2].ru_utime)
+    assert seconds[1] < 10 * seconds[0]
 
 
 @pytest.mark.parametrize("program", ["no-such-program", "./scratch", "{app}/policy/ips.yaml"])
