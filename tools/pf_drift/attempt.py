@@ -46,9 +46,10 @@ def _start(command: list[str], app: Path) -> Popen[bytes]:
             words, env=env, stdin=DEVNULL, stdout=DEVNULL, stderr=PIPE, start_new_session=True
         )
     except OSError as error:
-        has_space = any(map(str.isspace, command[0]))
-        note = ". There is no shell, so a command in quotes is read as one name." * has_space
-        raise UsageError(f"cannot start {command[0]!r}: {error.strerror}{note}") from None
+        message = f"cannot start {command[0]!r}: {error.strerror}"
+        if any(map(str.isspace, command[0])):
+            message += ". There is no shell, so a command in quotes is read as one name."
+        raise UsageError(message) from None
 
 
 def _last_lines(errors: AnyStr, newline: AnyStr, gap: AnyStr, end: int) -> AnyStr:
@@ -115,7 +116,7 @@ def _attempt(command: list[str], problem: Problem, timeout: float, stopping: Eve
         result = problem.grade(app / "output/drift.json")
         left = tuple(sorted(path.name for path in app.glob("output/*"))[:_MAX_NAMES])
     text = errors.decode(errors="replace").replace(str(app), "{app}")
-    text = _last_lines(text, "\n", "...", _SHOWN_CHARACTERS)
+    text = _last_lines(text, "\n", "...", _SHOWN_CHARACTERS)  # now, as every attempt is kept
     return Attempt(problem.seed, result, exception, text, seconds, left)
 
 
