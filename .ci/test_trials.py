@@ -8,9 +8,8 @@ import os
 import re
 
 import pytest
-
-from pf_drift import TASK, Problem
-from pf_drift.task import generate
+from pf_drift import Problem
+from pf_drift.task import TASK, generate
 
 PODMAN = "-e", "offline_podman:OfflinePodman"
 REPORT = "artifacts/app/output/drift.json"

@@ -34,7 +34,7 @@ FIVE_25 = Bands(500, 2500)  # the usual rule, which a script might take for gran
 class Allocation:
     targets: dict[str, int]
     weights: dict[str, int]
-    bands: Bands = FIVE_25
+    bands: Bands
 
 
 class ConstraintError(Exception):
@@ -64,7 +64,7 @@ def draw_targets(rng: Random, satellites: list[str]) -> dict[str, int]:
 
 
 @cache
-def drift_sizes(part: str, target: int, bands: Bands = FIVE_25) -> range:
+def drift_sizes(part: str, target: int, bands: Bands) -> range:
     """The sizes of drift with which a sleeve of this target plays its part."""
     relative = target * bands.relative // 10_000
     inner, outer = sorted((bands.absolute, relative))
@@ -81,7 +81,7 @@ def is_between(drift: int, *edges: int) -> bool:
     return min(edges) + MARGIN < abs(drift) < max(edges) - MARGIN
 
 
-def turns_on_divisor(drift: int, target: int, bands: Bands = FIVE_25) -> bool:
+def turns_on_divisor(drift: int, target: int, bands: Bands) -> bool:
     """Whether dividing by the weight, not the target, clearly flips the relative rule."""
     edges = (size * bands.relative // 10_000 for size in (target, target + drift))
     return is_between(drift, *edges)
@@ -122,14 +122,6 @@ def deal_drifts(rng: Random, targets: dict[str, int], total: int, bands: Bands) 
     return drifts
 
 
-def draw_drifts(rng: Random, targets: dict[str, int], total: int) -> dict[str, int] | None:
-    """One deal under the usual bands, or None if it misses a constraint."""
-    try:
-        return deal_drifts(rng, shuffled(rng, targets), total, FIVE_25)
-    except ConstraintError:
-        return None
-
-
 def try_allocation(rng: Random, satellites: list[str], bands: Bands, on_band: bool) -> Allocation:
     inside, past, empty, *others = satellites
     targets = draw_targets(rng, [empty, *others])
@@ -157,7 +149,7 @@ def try_allocation(rng: Random, satellites: list[str], bands: Bands, on_band: bo
     return Allocation(targets, {s: targets[s] + drifts[s] for s in targets}, bands)
 
 
-def draw_allocation(rng: Random, bands: Bands = FIVE_25, on_band: bool = False) -> Allocation:
+def draw_allocation(rng: Random, bands: Bands, on_band: bool = False) -> Allocation:
     """Eight to twelve sleeves: one empty, two held at target 0, the rest held with a target.
 
     With `on_band`, the empty sleeve's drift is exactly the absolute band.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
-from allocation import FIVE_25, Bands
+from allocation import Bands
 from clean import SHARE, Draw, Prices
 
 # Looked up, as prices are most of a seed's text and formatting floats is slow.
@@ -31,7 +31,7 @@ def prices_text(prices: Prices) -> str:
     return table("date,open,high,low,close,volume", rows)
 
 
-def policy_text(targets: dict[str, int], funds: dict[str, str], bands: Bands = FIVE_25) -> str:
+def policy_text(targets: dict[str, int], funds: dict[str, str], bands: Bands) -> str:
     return (
         table("targets:", (f"  {s}: {target / 10_000:.2f}" for s, target in targets.items()))
         + table("ticker_to_sleeve:", (f"  {ticker}: {s}" for ticker, s in funds.items()))

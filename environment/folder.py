@@ -87,14 +87,13 @@ def _why_a_persons(path: Path, like: str, listed: list[str]) -> str | None:
     return None if listed else f"there is no seed's {_POLICY} beside it"
 
 
-def refuse_a_persons_household(app: Path, files: dict[str, str] | None = None) -> None:
+def refuse_a_persons_household(app: Path, files: dict[str, str]) -> None:
     """Raise unless the folder holds only what a seed wrote, where `files` are about to go."""
-    files = files or {}
     _refuse_links(app, files)
     if found := foreign_name(app):
         raise FileExistsError(f"{found}, which is not a ticker or sleeve of any seed. {_ADVICE}")
     listed = names_in(text_of(app / _POLICY))
-    for path in _at_risk(app, files) if files else ():
+    for path in _at_risk(app, files):
         like = files.get(path.relative_to(app).as_posix(), prices_text({}))
         if why := _why_a_persons(path, like, listed):
             raise FileExistsError(f"{path} would be lost, and {why}. {_ADVICE}")

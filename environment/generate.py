@@ -4,27 +4,16 @@ import argparse
 from pathlib import Path
 from random import Random
 
-from allocation import Bands, ConstraintError, draw_allocation
-from clean import Draw, draw_household, draw_prices
-from files import files_of, prices_text
+from allocation import FIVE_25, ConstraintError, draw_allocation
+from clean import Draw, draw_household
+from files import files_of
 from folder import refuse_a_persons_household, write_files
 from messy import draw_messy_household
-
-# isort: split
-# Programs also import the parts of a draw from here.
-from allocation import *  # noqa: F403
-from catalogue import *  # noqa: F403
-from clean import *  # noqa: F403
-from files import *  # noqa: F403
-
-# A clean seed's bands, in basis points.
-ABSOLUTE_BAND = 500
-RELATIVE_BAND = 2500
 
 
 def draw_clean(seed: int) -> Draw:
     rng = Random(seed)
-    return draw_household(rng, draw_allocation(rng, Bands(ABSOLUTE_BAND, RELATIVE_BAND)))
+    return draw_household(rng, draw_allocation(rng, FIVE_25))
 
 
 def draw_messy(seed: int) -> Draw:
@@ -35,21 +24,11 @@ def draw_messy(seed: int) -> Draw:
 KINDS = {"clean": draw_clean, "messy": draw_messy}
 
 
-def generate(seed: int, kind: str = "clean") -> dict[str, str]:
+def generate(seed: int, kind: str) -> dict[str, str]:
     """The text of each input file, by its path under the app folder."""
     if kind not in KINDS:
         raise ValueError(f"the kind must be {' or '.join(KINDS)}, not {kind!r}")
     return files_of(KINDS[kind](seed))
-
-
-def price_table(rng: Random, days: list[str], closes: list[int]) -> str:
-    """A price file for closes of your own."""
-    return prices_text(draw_prices(rng, days, closes))
-
-
-def write_inputs(seed: int, app: Path, kind: str = "clean") -> None:
-    """Write a seed over whatever household the folder holds."""
-    write_files(generate(seed, kind), app)
 
 
 def main() -> None:

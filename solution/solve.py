@@ -302,8 +302,7 @@ def read_portfolio(path: Path, keys: list[str], number: str) -> pd.DataFrame:
     for name in used[:-1]:
         rows = table.loc[table[name].isna(), used[:-1]]
         refuse_any(rows.to_numpy().tolist(), f"{path}: blank {name} in a row")
-    has_types = "ticker" not in keys or table["account_type"].count()
-    return table if has_types else table[used[:-1]]
+    return table
 
 
 class PolicyLoader(yaml.BaseLoader):

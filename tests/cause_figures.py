@@ -104,7 +104,7 @@ def read_table(given: object, accounts: dict[str, str], household: Household) ->
 
 
 def read_accounts(given: object, household: Household) -> Table:
-    types = {plain(kind): account for account, kind in household.account_types.items()}
+    types = {plain(kind): account for account, kind, _ in household.accounts}
     return read_table(given, types | aliases(household.cash), household)
 
 

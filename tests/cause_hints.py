@@ -69,7 +69,7 @@ def _unheld_tickers(household: Household, _: Answer) -> Iterator[str]:
 
 
 def _price_gaps(household: Household, _: Answer) -> Iterator[str]:
-    rows = household.closes | household.opens
+    rows = household.opens
     calendar = set[str]().union(*rows.values())
     for ticker in sorted(household.held):
         first, last = min(rows[ticker]), max(rows[ticker])

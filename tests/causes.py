@@ -33,7 +33,7 @@ from submission import NoReportError, Report, Source, UnreadableError, read_repo
 
 def date_causes(day: str, household: Household, answer: Answer) -> set[Cause]:
     listed = {ticker for _, ticker, _ in household.lots} & household.closes.keys()
-    in_files = any(day in days for days in (*household.closes.values(), *household.opens.values()))
+    in_files = any(day in days for days in household.opens.values())
     if day == answer.as_of:
         return set()
     if day == household.newest_date:

@@ -5,12 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from verify import APP, LOGS
-
 
 @pytest.fixture
 def app() -> Path:
-    folder = Path(os.environ.get("APP_DIR") or APP)
+    folder = Path(os.environ.get("APP_DIR") or "/app")
     if not folder.is_dir():
         pytest.fail(f"There is no {folder}. Set APP_DIR to the inputs' folder.", pytrace=False)
     return folder
@@ -18,4 +16,4 @@ def app() -> Path:
 
 @pytest.fixture
 def logs() -> Path:
-    return Path(os.environ.get("VERIFIER_LOG_DIR") or LOGS)
+    return Path(os.environ.get("VERIFIER_LOG_DIR") or "/logs/verifier")

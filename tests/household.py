@@ -2,7 +2,7 @@
 
 import csv
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import compress
@@ -29,9 +29,9 @@ class Household:
     absolute_band: Fraction
     relative_band: Fraction
     # The answer needs none of the rest, which serves to recognise mistakes.
-    holdings: Rows = field(default_factory=list)
-    account_types: dict[str, str] = field(default_factory=dict)
-    opens: Prices = field(default_factory=dict)
+    holdings: Rows
+    accounts: Rows
+    opens: Prices  # every row has one, with or without a close
 
     @property
     def held(self) -> set[str]:
@@ -44,8 +44,7 @@ class Household:
     @property
     def lots(self) -> list[tuple[str, str, float]]:
         """Account, ticker and quantity, as a script would read them."""
-        lots = [(account, ticker, float(quantity)) for account, ticker, quantity in self.holdings]
-        return lots or [(*position, float(size)) for position, size in self.positions.items()]
+        return [(account, ticker, float(quantity)) for account, ticker, quantity in self.holdings]
 
 
 def lines_below(name: str, text: str, header: str) -> list[str]:
@@ -93,7 +92,7 @@ def parse_household(files: dict[str, str]) -> Household:
         absolute_band=Fraction(policy["absolute_band"]),
         relative_band=Fraction(policy["relative_band"]),
         holdings=lots,
-        account_types={account: kind for account, kind, _ in accounts},
+        accounts=accounts,
         opens={ticker: opens for ticker, (opens, _) in prices.items()},
     )
 
@@ -102,18 +101,3 @@ def read_household(app: Path) -> Household:
     prices = (f"data/prices/{path.name}" for path in app.glob("data/prices/*.csv"))
     names = HOLDINGS, ACCOUNTS, POLICY, *prices
     return parse_household({name: (app / name).read_text(encoding="utf-8") for name in names})
-
-
-# For programs that read one file at a time.
-
-
-def read_rows(path: Path, header: str) -> Rows:
-    return parse_rows(str(path), path.read_text(encoding="utf-8"), header)
-
-
-def read_portfolio(app: Path) -> tuple[Rows, Rows]:
-    return read_rows(app / HOLDINGS, HOLDINGS_HEADER), read_rows(app / ACCOUNTS, ACCOUNTS_HEADER)
-
-
-def read_closes(path: Path) -> dict[str, str]:
-    return parse_prices(str(path), path.read_text(encoding="utf-8"))[1]

@@ -4,16 +4,13 @@ import json
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from grading import METRICS, Faults, grade, rewards
 from household import Household, read_household
 from reference import Answer, work_out
 from submission import Source
-
-APP, LOGS = Path("/app"), Path("/logs/verifier")
-
 
 Hints = dict[str, str]  # by cause
 
@@ -22,15 +19,15 @@ Hints = dict[str, str]  # by cause
 class Verdict:
     faults: Faults
     causes: dict[str, list[str]]  # by metric
-    hints: Hints = field(default_factory=dict, compare=False)
+    hints: Hints
 
     def explain(self, metric: str) -> str:
         """Why the metric was lost, or nothing if it passed."""
         return explain(self.faults[metric], self.causes[metric], self.hints)
 
 
-def explain(faults: list[str], causes: list[str], hints: Hints | None = None) -> str:
-    advice = [f"  {cause}: {hints[cause]}" for cause in causes if hints and cause in hints]
+def explain(faults: list[str], causes: list[str], hints: Hints) -> str:
+    advice = [f"  {cause}: {hints[cause]}" for cause in causes if cause in hints]
     return "\n".join([f"likely cause: {', '.join(causes)}", *advice, *faults]) if faults else ""
 
 
@@ -72,25 +69,23 @@ def judge(report: Source, household: Household, answer: Answer) -> Verdict:
     return Verdict(faults, causes, hints_for(causes, household, answer))
 
 
-def details(
-    metric: str, faults: list[str], causes: list[str], hints: Hints | None = None
-) -> dict[str, object]:
+def details(verdict: Verdict, metric: str) -> dict[str, object]:
     """One metric's entry, in the layout that Harbor's viewer shows."""
-    score = float(not faults)
-    criterion = {"name": metric, "value": score, "weight": 1.0, "raw": not faults}
+    passed = not verdict.faults[metric]
+    criterion = {"name": metric, "value": float(passed), "weight": 1.0, "raw": passed}
     return {
         "kind": "programmatic",
-        "score": score,
-        "criteria": [criterion | {"reasoning": explain(faults, causes, hints)}],
-        "causes": causes,
+        "score": float(passed),
+        "criteria": [criterion | {"reasoning": verdict.explain(metric)}],
+        "causes": verdict.causes[metric],
     }
 
 
-def verify(app: Path = APP, logs: Path = LOGS) -> Verdict:
+def verify(app: Path, logs: Path) -> Verdict:
     """Grade `app`'s report, and write its reward in `logs`. Unreadable inputs leave no reward."""
     household = read_household(app)
     verdict = judge(app / "output/drift.json", household, work_out(household))
-    entries = {m: details(m, verdict.faults[m], verdict.causes[m], verdict.hints) for m in METRICS}
+    entries = {metric: details(verdict, metric) for metric in METRICS}
     logs.mkdir(parents=True, exist_ok=True)
     (logs / "reward-details.json").write_text(json.dumps(entries, indent=2) + "\n")
     (logs / "reward.json").write_text(json.dumps(rewards(verdict.faults)) + "\n")

@@ -13,10 +13,10 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from pf_drift import TASK, Problem
+from pf_drift import Problem
 from pf_drift.blind import BLIND
 from pf_drift.table import align
-from pf_drift.task import generate, household
+from pf_drift.task import TASK, generate, household
 
 from large import write_large
 
@@ -97,7 +97,7 @@ def measure(scratch: Path) -> list[list[str]]:
     os.environ.update(APP_DIR=str(seed), VERIFIER_LOG_DIR=str(scratch / "logs"))
     # The image has no other plugins, so the yardstick must not pay for this environment's.
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    generate.write_inputs(1, seed)
+    Problem(1).write(seed)
     empty = scratch / "empty/test_empty.py"
     empty.parent.mkdir()
     empty.write_text("def test_empty(): pass\n")

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from random import Random
 
-from pf_drift.task import generate
+from pf_drift.task import allocation, clean, files
 
 DAYS = 2_520
 ACCOUNTS = [f"ACC-{number}" for number in range(20)]
@@ -20,14 +20,13 @@ def write_large(app: Path, tickers: int, lots: int) -> None:
         (app / folder).mkdir(parents=True)
     for ticker in funds:
         closes = rng.choices(range(5_000, 20_000), k=DAYS - (ticker == "T0"))
-        (app / f"data/prices/{ticker}.csv").write_text(generate.price_table(rng, days, closes))
+        prices = clean.draw_prices(rng, days, closes)
+        (app / f"data/prices/{ticker}.csv").write_text(files.prices_text(prices))
     rows = (
         f"{rng.choice(ACCOUNTS)},T{number % tickers},{rng.uniform(1, 500):.4f}"
         for number in range(lots)
     )
-    (app / "portfolio/holdings.csv").write_text(generate.table("account_id,ticker,quantity", rows))
+    (app / "portfolio/holdings.csv").write_text(files.table("account_id,ticker,quantity", rows))
     rows = (f"{account},taxable,{rng.uniform(1e4, 1e7):.2f}" for account in ACCOUNTS)
-    (app / "portfolio/accounts.csv").write_text(
-        generate.table("account_id,account_type,cash", rows)
-    )
-    (app / "policy/ips.yaml").write_text(generate.policy_text(TARGETS, funds))
+    (app / "portfolio/accounts.csv").write_text(files.table("account_id,account_type,cash", rows))
+    (app / "policy/ips.yaml").write_text(files.policy_text(TARGETS, funds, allocation.FIVE_25))

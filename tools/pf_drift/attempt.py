@@ -16,7 +16,9 @@ from typing import AnyStr
 
 import psutil
 
-from pf_drift import Problem, Result, UsageError, signals
+from pf_drift import signals
+from pf_drift.errors import UsageError
+from pf_drift.problem import Problem, Result
 
 _PROGRESS_EVERY = 100
 _POLL_SECONDS = 0.05
@@ -34,7 +36,7 @@ class Attempt:
     exception: str | None  # such as timeout, exit_1 or signal_11
     errors: str  # the end of its standard error
     seconds: float
-    left: tuple[str, ...] = ()  # the names in its output/
+    left: tuple[str, ...]  # the names in its output/
 
 
 def _start(command: list[str], app: Path) -> Popen[bytes]:

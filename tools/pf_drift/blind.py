@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pf_drift.careful import Careful, Lot, Row
 from pf_drift.promises import kinds_held_to
-from pf_drift.task import Household, generate
+from pf_drift.task import generate
 
 WEIGHTS, BREACHES = "as_of_and_weights", "breaches_exact"
 EVERY, MESSY = tuple(generate.KINDS), ("messy",)
@@ -209,37 +209,3 @@ class BandsAssumed(Careful):
 class BandInclusive(Careful):
     def is_past(self, drift: float, band: float) -> bool:
         return abs(drift) >= band
-
-
-# For programs that ask for a solution, or for one of its steps, by name. None makes no mistake.
-
-
-class Trap(NamedTuple):
-    loses: str
-    cause: str
-
-
-BOTH = EVERY
-TRAPS = {name: Trap(b.loses, b.causes[0]) for name, b in BLIND.items() if "clean" in b.kinds}
-
-
-def script_for(household: Household, mistake: str | None) -> Careful:
-    return (BLIND[mistake].script if mistake in BLIND else Careful)(household)
-
-
-def blind_report(household: Household, mistake: str | None) -> dict[str, Any]:
-    return script_for(household, mistake).report()
-
-
-def pick_date(household: Household, mistake: str | None) -> str:
-    return script_for(household, mistake).as_of()
-
-
-def value_accounts(household: Household, as_of: str, mistake: str | None) -> dict[str, Row]:
-    return script_for(household, mistake).values(as_of)
-
-
-def broken_rules(
-    household: Household, sleeve: str, weight: float, mistake: str | None
-) -> list[str]:
-    return script_for(household, mistake).broken_rules(weight, float(household.targets[sleeve]))

@@ -30,17 +30,12 @@ class Guess(NamedTuple):
     name: str
     of: Callable[[SeedResult], Hashable]
     limit: float
+    kind: str  # the limit holds for this kind, and for those built on it
 
 
-BREACH_SET = Guess("breach_set", attrgetter("breaches"), 0.02)
-LAGGING_TICKER = Guess("lagging_ticker", attrgetter("lagging"), 0.15)
-DISTANCE = Guess("as_of_distance", attrgetter("distance"), 0.40)
-GUESSES: tuple[Guess, ...] = BREACH_SET, LAGGING_TICKER
-_VARIED_BY = dict.fromkeys(GUESSES, ("clean",)) | {DISTANCE: ("messy",)}
-LIMITED = {
-    kind: tuple(g for g, kinds in _VARIED_BY.items() if kind in kinds_held_to(g.name, kinds))
-    for kind in generate.KINDS
-}
+BREACH_SET = Guess("breach_set", attrgetter("breaches"), 0.02, "clean")
+LAGGING_TICKER = Guess("lagging_ticker", attrgetter("lagging"), 0.15, "clean")
+DISTANCE = Guess("as_of_distance", attrgetter("distance"), 0.40, "messy")
 
 
 def _start_worker(scratch: str, queueing: synchronize.Lock) -> None:
@@ -50,7 +45,7 @@ def _start_worker(scratch: str, queueing: synchronize.Lock) -> None:
     signals.start_worker(scratch)
 
 
-def check_seeds(seeds: list[int], kind: str = "clean") -> list[SeedResult]:
+def check_seeds(seeds: list[int], kind: str) -> list[SeedResult]:
     results, queueing = [], Lock()
     with TemporaryDirectory(prefix="pf-drift-") as scratch:
         pool = ProcessPoolExecutor(initializer=_start_worker, initargs=(scratch, queueing))
@@ -117,9 +112,9 @@ def sum_up(results: list[SeedResult]) -> Proof:
         for result in results
         for solution, problem in result.problems.items()
     ]
-    for guess in LIMITED[kind] if len(results) >= GUESSING_SEEDS else ():
+    for guess in (BREACH_SET, LAGGING_TICKER, DISTANCE) if len(results) >= GUESSING_SEEDS else ():
         share, seed = commonest(guess, results)
-        if share > guess.limit:
+        if share > guess.limit and kind in kinds_held_to(guess.name, [guess.kind]):
             over = (
                 f"{share:.2%} of seeds have its {guess.name}, over the limit of {guess.limit:.0%}"
             )
@@ -143,11 +138,10 @@ def render(proof: Proof) -> str:
         mean = "" if row["mean_reward"] is None else f"{row['mean_reward']:.3f}"
         rows.append((name, row["must"], f"{row['held']}/{row['seeds']}", mean))
     held = proof["seeds"] - len({failure["seed"] for failure in proof["failures"]})
-    # A proof that release 1.0.0 saved has no kind, and no distance.
-    distance = proof.get("commonest_as_of_distance_share", 1)
+    distance = proof["commonest_as_of_distance_share"]
     return "\n".join(
         [
-            f"{proof.get('kind', 'clean')} seeds",
+            f"{proof['kind']} seeds",
             *(f"seed {run['seed']}: {SHELL} gives {run['reward']}" for run in proof["shell"]),
             "",
             align(rows),

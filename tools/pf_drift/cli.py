@@ -10,17 +10,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from pf_drift import TASK, Problem, UsageError, export, job, losses, render, report, signals
-from pf_drift.arguments import MAX_SEEDS as MAX_SEEDS
-from pf_drift.arguments import parse_org as parse_org
-from pf_drift.arguments import parse_reward as parse_reward
-from pf_drift.arguments import parse_seconds, parse_workers
-from pf_drift.arguments import parse_seed as parse_seed
-from pf_drift.arguments import parse_seeds as parse_seeds
+from pf_drift import export, job, losses, render, report, signals
+from pf_drift.arguments import (
+    parse_org,
+    parse_reward,
+    parse_seconds,
+    parse_seed,
+    parse_seeds,
+    parse_workers,
+)
 from pf_drift.attempt import attempt_seeds
+from pf_drift.errors import UsageError
+from pf_drift.problem import Problem
 from pf_drift.shapes import Summary
 from pf_drift.table import printable
-from pf_drift.task import generate, identity, submission
+from pf_drift.task import TASK, generate, identity, submission
 
 MAX_FAILURES = 20  # that `check` prints
 
@@ -55,9 +59,7 @@ def _print_and_gate(
 ) -> int:
     form = render.render_markdown if args.markdown else as_text
     print(json.dumps(summary, indent=2) if args.json else form(summary))
-    # A program may call run_report with arguments of its own, which lack the newer flag.
-    least_solved = getattr(args, "require_solved", None)
-    failures = list(report.gate_failures(summary, args.fail_under, least_solved))
+    failures = list(report.gate_failures(summary, args.fail_under, args.require_solved))
     for failure in failures:
         complain(f"FAILED: {failure}")
     return 1 if failures else 0
@@ -136,7 +138,7 @@ def run_grade(args: argparse.Namespace) -> int:
         for note in notes:
             complain(note)
     else:
-        lines = [f"reward: {reward}", *losses.explain_result(result, problem=problem), *notes]
+        lines = [f"reward: {reward}", *losses.explain_result(problem, result), *notes]
         print(render.lines_to_text([*lines, f"graded against {kind} seed {seed}"]))
     return 0
 

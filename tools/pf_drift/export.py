@@ -9,11 +9,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pf_drift import TASK, TASK_FOLDERS, UsageError
+from pf_drift.errors import UsageError
+from pf_drift.task import TASK, TASK_FOLDERS
 
 Files = dict[str, bytes]  # by path in the task
 
-PATTERNS = ("*",)  # the names that travel, less those below
+# Every file of the task travels, less these.
 CACHES = ("__pycache__", "*.py[co]", ".*_cache", ".hypothesis", ".ipynb_checkpoints")
 LEFTOVERS = ("*~", "*.bak", "*.orig", ".*.sw?", "#*#", ".#*", "~$*", ".~lock.*", ".idea", ".vscode")
 SYSTEM_FILES = ("._*", ".DS_Store", "Thumbs.db", "desktop.ini", "*:Zone.Identifier")
@@ -38,22 +39,18 @@ retries = 1
 
 @dataclass(frozen=True)
 class Variant:
-    kind: str = "clean"
-    network: str = "policy"
-    org: str | None = None
+    kind: str
+    network: str
+    org: str | None
 
     def suffix(self, seed: int) -> str:
         return f"-{seed}" if self.kind == "clean" else f"-{self.kind}-{seed}"
 
 
-DEFAULT = Variant()
-
-
 def files_under(folder: Path) -> Iterator[Path]:
-    for pattern in PATTERNS:
-        for path in sorted(folder.glob(pattern)):
-            if not any(fnmatchcase(path.name, p) for p in (*CACHES, *LEFTOVERS, *SYSTEM_FILES)):
-                yield from files_under(path) if path.is_dir() else [path]
+    for path in sorted(folder.glob("*")):
+        if not any(fnmatchcase(path.name, p) for p in (*CACHES, *LEFTOVERS, *SYSTEM_FILES)):
+            yield from files_under(path) if path.is_dir() else [path]
 
 
 def read_task() -> Files:
@@ -62,7 +59,7 @@ def read_task() -> Files:
     return {path.relative_to(TASK).as_posix(): path.read_bytes() for path in paths}
 
 
-def for_seed(task: Files, seed: int, variant: Variant = DEFAULT) -> Files:
+def for_seed(task: Files, seed: int, variant: Variant) -> Files:
     files = dict(task)
     owner = variant.org or r"\1"
     metadata = f'seed = {seed}\nkind = "{variant.kind}"\nnetwork = "{variant.network}"'
@@ -118,7 +115,7 @@ def other_tasks(seeds: list[int], dataset: Path, variant: Variant) -> int:
     return len(tasks - set(folders_for(seeds, dataset, variant).values()))
 
 
-def export(seeds: list[int], dataset: Path, variant: Variant = DEFAULT) -> int:
+def export(seeds: list[int], dataset: Path, variant: Variant) -> int:
     """Write the tasks that are not there yet, and return how many. Overwrites nothing."""
     if dataset.resolve().is_relative_to(TASK):
         raise UsageError(

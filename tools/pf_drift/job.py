@@ -10,8 +10,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pf_drift import UsageError
 from pf_drift.conditions import Conditions, is_set, read_conditions
+from pf_drift.errors import UsageError
 from pf_drift.task import generate, identity
 
 METRICS = ("as_of_and_weights", "breaches_exact")
@@ -29,9 +29,9 @@ class Trial:
     rewards: dict[str, float] | None  # None for an errored trial
     causes: list[str]
     exception: str | None
+    seed: int
+    kind: str
     id: str | None = None
-    seed: int = 1
-    kind: str = "clean"
     settings: dict[str, object] = field(default_factory=dict, repr=False)  # may hold secrets
     tokens: float | None = None
     cost_usd: float | None = None
@@ -47,8 +47,8 @@ class Job:
     trials: list[Trial]
     unfinished: int
     started: list[Path]  # the unfinished trials that have a folder
-    other_tasks: list[str] = field(default_factory=list)  # the ids of their trials
-    is_partial: bool = False  # it may lack trials that it does not count
+    other_tasks: list[str]  # the ids of their trials
+    is_partial: bool  # it may lack trials that it does not count
 
 
 @contextmanager
@@ -85,15 +85,10 @@ def _read_json(path: Path) -> Any:
         return {}
 
 
-def read_object(path: Path) -> dict[str, Any]:
-    """A JSON object, or an empty one where the file holds none."""
-    content = _read_json(path)
-    return content if isinstance(content, dict) else {}
-
-
 def is_job(folder: Path) -> bool:
     with reading(folder / "result.json", "a result"):
-        return isinstance(read_object(folder / "result.json").get("n_total_trials"), int)
+        result = _read_json(folder / "result.json")
+    return isinstance(result, dict) and isinstance(result.get("n_total_trials"), int)
 
 
 def amount(result: dict[str, Any], *keys: str) -> float | None:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from pf_drift import Problem, Result
 from pf_drift.attempt import Attempt
 from pf_drift.job import Trial
-from pf_drift.render import describe, lines_to_text, name_of, render_agent
+from pf_drift.naming import name_of
+from pf_drift.problem import Problem, Result
+from pf_drift.render import describe, lines_to_text, render_agent
 from pf_drift.report import summarize_agent
 from pf_drift.shapes import Summary
 from pf_drift.task import verify
@@ -47,14 +48,14 @@ def summarize_attempts(attempts: list[Attempt], program: str, kind: str) -> Summ
 
 
 def explain_result(
-    result: Result, max_faults: int | None = None, problem: Problem | None = None
+    problem: Problem, result: Result, max_faults: int | None = None
 ) -> Iterator[str]:
     """Each metric's score, and where it was lost, its causes, hints, faults and working."""
     hints = result.hints
     for metric, faults in result.faults.items():
         causes, shown = result.causes[metric], faults[:max_faults]
         lines = verify.explain(shown, causes, hints).splitlines()
-        lines += work_out_first_cell(problem, shown) if problem else []
+        lines += work_out_first_cell(problem, shown)
         hints = {cause: hint for cause, hint in hints.items() if cause not in causes}
         yield f"{metric}: {result.rewards[metric]}"
         yield from (f"  {line}" for line in lines)
@@ -80,7 +81,7 @@ def _first_losses(attempts: list[Attempt], kind: str) -> Iterator[str]:
 
     reported = list(filter(has_report, attempts))
     if wrong := next((a for a in reported if a.result.rewards["reward"] < 1), None):
-        why = explain_result(wrong.result, _MAX_FAULTS, Problem(wrong.seed, kind))
+        why = explain_result(Problem(wrong.seed, kind), wrong.result, _MAX_FAULTS)
         yield from section(wrong, "left a wrong report", list(why))
     if hints := list(_other_hints(attempts, wrong)):
         yield from ("", *hints)

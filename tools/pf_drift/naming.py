@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 
-from pf_drift.redact import redacted
 from pf_drift.shapes import AgentRow
 
 _UNSAFE = r"[\s=@]"
@@ -35,11 +34,10 @@ def _innermost(node: object, path: str = "") -> Iterator[str]:
 
 
 def _traits(row: AgentRow) -> list[str]:
-    # A summary that an earlier release saved lacks the newer keys, and hides less.
-    version = redacted(row.get("version"))
+    version = row["version"]
     traits = [f"version={_shown(version, _UNSAFE_IN_A_VERSION)}"] if version else []
-    for part in row.get("settings"), row.get("config"):
-        traits += _innermost(redacted(part))
+    for part in row["settings"], row["config"]:
+        traits += _innermost(part)
     return list(dict.fromkeys(traits))
 
 
@@ -48,12 +46,12 @@ def labels(rows: list[AgentRow]) -> list[str]:
     shared: dict[str, set[str]] = {}
     traits = list(map(_traits, rows))
     for row, own in zip(rows, traits, strict=True):
-        marks = {*own, row.get("job", "")}
+        marks = {*own, row["job"]}
         shared[name_of(row)] = shared.get(name_of(row), marks) & marks
-    shows_kind = any(row.get("kind", "clean") != "clean" for row in rows)
+    shows_kind = any(row["kind"] != "clean" for row in rows)
     found = []
     for row, own in zip(rows, traits, strict=True):
-        name, job = name_of(row), row.get("job", "")
+        name, job = name_of(row), row["job"]
         notes = [trait for trait in own if trait not in shared[name]]
         notes += [row["kind"]] if shows_kind else []
         notes += [] if job in shared[name] else [job]

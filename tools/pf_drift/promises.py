@@ -8,11 +8,9 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from datetime import date, timedelta
 from fractions import Fraction
-from pathlib import Path
 from typing import NamedTuple
 
 from pf_drift.task import Answer, Household, generate
-from pf_drift.task import household as households
 
 USUAL_ACCOUNTS = {"taxable", "joint", "traditional_ira", "roth_ira", "401k", "hsa"}
 CENTS = re.compile(r"(?!0\.00)\d+\.\d\d")
@@ -54,8 +52,8 @@ def near_an_edge(household: Household, answer: Answer) -> set[str]:
     }
 
 
-def portfolio_promises(app: Path, household: Household, answer: Answer) -> Promises:
-    lots, accounts = households.read_portfolio(app)
+def portfolio_promises(household: Household, answer: Answer) -> Promises:
+    lots, accounts = household.holdings, household.accounts
     lot_counts = Counter((account, ticker) for account, ticker, _ in lots)
     idle = household.cash.keys() - {account for account, _ in lot_counts}
     return {
@@ -230,11 +228,9 @@ def kinds_held_to(name: str, kinds: Collection[str]) -> tuple[str, ...]:
     return tuple(k for k in built_on if all(name not in own.waives for own in _lineage(k).values()))
 
 
-def broken_promises(
-    app: Path, household: Household, answer: Answer, kind: str = "clean"
-) -> list[str]:
+def broken_promises(household: Household, answer: Answer, kind: str) -> list[str]:
     promises = (
-        portfolio_promises(app, household, answer)
+        portfolio_promises(household, answer)
         | price_promises(household, answer)
         | policy_promises(household)
         | band_promises(household, answer)

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from pf_drift.naming import labels as labels
-from pf_drift.naming import name_of as name_of
+from pf_drift.naming import labels
 from pf_drift.shapes import AgentRow, Comparison, Difference, Estimate, Summary, TrialToOpen
 from pf_drift.table import align, code, markdown_table, printable
 
@@ -22,9 +21,9 @@ def counts(found: dict[str, int]) -> str:
 
 def usage(row: AgentRow) -> str:
     figures = {
-        "{:,.0f} tokens": row.get("mean_tokens"),
-        "${:.4f}": row.get("mean_cost_usd"),
-        "{:.1f} s": row.get("mean_agent_seconds"),
+        "{:,.0f} tokens": row["mean_tokens"],
+        "${:.4f}": row["mean_cost_usd"],
+        "{:.1f} s": row["mean_agent_seconds"],
     }
     return ", ".join(form.format(mean) for form, mean in figures.items() if mean is not None)
 
@@ -34,23 +33,21 @@ def difference(pair: Difference) -> str:
 
 
 def _measures(pair: Comparison) -> dict[str, Difference]:
-    # A summary that an earlier release saved has the reward alone.
-    solved = {"fully solved": pair["solved"]} if "solved" in pair else {}
-    return {"reward": pair, **solved}
+    return {"reward": pair, "fully solved": pair["solved"]}
 
 
 def _notes(pair: Comparison, quote: Callable[[str], str] = str) -> Iterator[str]:
-    if seeds := pair.get("tasks_differ"):
+    if seeds := pair["tasks_differ"]:
         share = f"{seeds} of {pair['seeds']} seeds"
         yield f"the task differs on {share}: another version, network or edit"
-    if fields := pair.get("conditions_differ"):
+    if fields := pair["conditions_differ"]:
         yield f"the conditions differ in {', '.join(map(quote, fields))}"
-    if pair.get("regraded"):
+    if pair["regraded"]:
         yield "trials were regraded, and the conditions of their first run are not recorded"
 
 
 def _partial_notes(summary: Summary, quote: Callable[[str], str] = str) -> Iterator[str]:
-    for job in summary.get("partial_jobs", []):
+    for job in summary["partial_jobs"]:
         yield (
             f"Partial job: {quote(job)} comes from `harbor run --diff`, which leaves out the "
             "trials that it reuses. For a whole one, run "
@@ -65,7 +62,7 @@ def describe(trial: TrialToOpen) -> str:
 
 
 def left_out(summary: Summary) -> Iterator[str]:
-    if summary.get("other_tasks"):
+    if summary["other_tasks"]:
         yield f"Trials of other tasks, skipped: {summary['other_tasks']}"
     yield f"Unfinished trials: {summary['unfinished']}"
 
@@ -74,20 +71,20 @@ def lines_to_text(lines: list[str]) -> str:
     return "\n".join(map(printable, lines))
 
 
-def render_agent(group: AgentRow, label: str | None = None) -> str:
-    seeds = f", on {group['seeds']} seed{'s' * (group['seeds'] != 1)}" if group.get("seeds") else ""
-    lines = [f"{label or name_of(group)}: {group['scored']} scored, {group['errored']} errored"]
+def render_agent(group: AgentRow, label: str) -> str:
+    seeds = f", on {group['seeds']} seed{'s' * (group['seeds'] != 1)}" if group["seeds"] else ""
+    lines = [f"{label}: {group['scored']} scored, {group['errored']} errored"]
     lines[0] += seeds
     form = "{value:.3f}  (95%: {low:.3f} to {high:.3f})"
     rates = [("", name, form.format_map(rate)) for k, name in RATES.items() if (rate := group[k])]
     lines += align(rates).splitlines()
     notes = {
         "causes": counts(group["causes"]),
-        "exceptions in scored trials": counts(group.get("exceptions", {})),
+        "exceptions in scored trials": counts(group["exceptions"]),
         "per scored trial": usage(group),
     }
     lines += [f"  {title}: {note}" for title, note in notes.items() if note]
-    seed_of = {trial["trial"]: f"  seed {trial['seed']}" for trial in group.get("trials", [])}
+    seed_of = {trial["trial"]: f"  seed {trial['seed']}" for trial in group["trials"]}
     for trial in group["to_open"]:
         folder = trial["trial"]
         lines.append(f"  open {folder}  ({describe(trial)}){seed_of.get(folder, '')}")
@@ -97,7 +94,7 @@ def render_agent(group: AgentRow, label: str | None = None) -> str:
 def render(summary: Summary) -> str:
     names = labels(summary["agents"])
     parts = list(map(render_agent, summary["agents"], names))
-    for pair in summary.get("comparisons", []):
+    for pair in summary["comparisons"]:
         lines = [f"{names[pair['other']]} against {names[pair['baseline']]}"]
         for measure, found in _measures(pair).items():
             split = "{better} better, {worse} worse, {same} the same; p = {p:.3g}".format_map(found)
@@ -116,13 +113,13 @@ def render_markdown(summary: Summary) -> str:
     names = [code(label) for label in labels(summary["agents"])]
     rates = ["agent", "seeds", "scored", "errored", *(f"{name} (95%)" for name in RATES.values())]
     agents = [
-        [name, row.get("seeds", ""), row["scored"], row["errored"]]
+        [name, row["seeds"], row["scored"], row["errored"]]
         + [interval(row[key]) for key in RATES]
-        + [code(counts(row["causes"])), code(counts(row.get("exceptions", {}))), code(usage(row))]
+        + [code(counts(row["causes"])), code(counts(row["exceptions"])), code(usage(row))]
         for name, row in zip(names, summary["agents"], strict=True)
     ]
     parts = [markdown_table([*rates, "causes", "exceptions", "per scored trial"], agents)]
-    if comparisons := summary.get("comparisons", []):
+    if comparisons := summary["comparisons"]:
         header = ["agent", "against", "measure", "seeds", "mean difference"]
         pairs = [
             [

@@ -1,7 +1,7 @@
 """Sum up Harbor jobs: a row for each job, kind and configuration of an agent, and comparisons."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -9,13 +9,8 @@ from statistics import fmean
 
 from pf_drift.conditions import Conditions, differing
 from pf_drift.job import Trial, read_job
-from pf_drift.redact import HIDDEN as HIDDEN
-from pf_drift.redact import SECRETS as SECRETS
-from pf_drift.redact import redacted as redacted
-from pf_drift.render import RATES as RATES
-from pf_drift.render import labels
-from pf_drift.render import render as render
-from pf_drift.render import render_agent as render_agent
+from pf_drift.naming import labels
+from pf_drift.redact import redacted
 from pf_drift.shapes import (
     AgentRow,
     Comparison,
@@ -25,9 +20,7 @@ from pf_drift.shapes import (
     TrialEntry,
     TrialToOpen,
 )
-from pf_drift.stats import Z as Z
-from pf_drift.stats import by_seed, sign_test
-from pf_drift.stats import estimate as estimate
+from pf_drift.stats import by_seed, estimate, sign_test
 
 _Measure = Callable[[float], float]  # a trial's score, from its reward
 
@@ -84,7 +77,7 @@ def _checksums(row: AgentRow) -> dict[int, set[str]]:
     """The tasks on which each seed was scored."""
     found = defaultdict(set)
     for trial in row["trials"]:
-        if trial["reward"] is not None and (checksum := trial.get("task_checksum")):
+        if trial["reward"] is not None and (checksum := trial["task_checksum"]):
             found[trial["seed"]].add(checksum)
     return found
 
@@ -110,12 +103,10 @@ def _difference(baseline: dict[int, Fraction], other: dict[int, Fraction]) -> Di
     }
 
 
-def compare(
-    rows: list[AgentRow], conditions: Sequence[set[Conditions]] = ()
-) -> Iterator[Comparison]:
+def compare(rows: list[AgentRow], conditions: list[set[Conditions]]) -> Iterator[Comparison]:
     """Each row against the first of its kind, on the seeds that both scored."""
     rewards, solved = ([_scores(row, measure) for row in rows] for measure in (float, _is_solved))
-    tasks, conditions = list(map(_checksums, rows)), conditions or [set()] * len(rows)
+    tasks = list(map(_checksums, rows))
     regraded = [any(("source_trial", True) in trial for trial in row) for row in conditions]
     baselines: dict[str, int] = {}
     for other, row in enumerate(rows):
@@ -175,7 +166,7 @@ def summarize(folder: Path, *more: Path) -> Summary:
 
 
 def gate_failures(
-    summary: Summary, least: Fraction | None, least_solved: Fraction | None = None
+    summary: Summary, least: Fraction | None, least_solved: Fraction | None
 ) -> Iterator[str]:
     """Why these jobs do not pass `--fail-under` and `--require-solved`, where either is given."""
     rows = summary["agents"]
@@ -192,7 +183,7 @@ def gate_failures(
                 )
     if summary["unfinished"]:
         yield f"unfinished trials: {summary['unfinished']}"
-    for job in summary.get("partial_jobs", []):
+    for job in summary["partial_jobs"]:
         yield f"{job} is partial: `harbor run --diff` leaves out the trials that it reuses"
     if not any(row["scored"] for row in rows):
         yield "no trial of this task was scored"

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pf_drift import TASK
+from pf_drift.task import TASK
 
 
 def run_script(script: str | Path, app: Path, logs: Path) -> subprocess.CompletedProcess[str]:

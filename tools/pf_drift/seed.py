@@ -8,23 +8,27 @@ from tempfile import TemporaryDirectory
 
 from pf_drift.blind import BLIND
 from pf_drift.promises import broken_promises, lagging_tickers, weekdays
-from pf_drift.solutions import MUST_GET as MUST_GET
-from pf_drift.solutions import REPORT, SOLUTIONS, Causes, Scores, solutions_for
-from pf_drift.solutions import SHELL as SHELL
-from pf_drift.solutions import BrokenRuleError as BrokenRuleError
-from pf_drift.task import Answer, Household, generate, reference
+from pf_drift.solutions import (
+    REPORT,
+    SOLUTIONS,
+    BrokenRuleError,
+    Causes,
+    Scores,
+    solutions_for,
+)
+from pf_drift.task import Answer, Household, folder, generate, reference
 from pf_drift.task import household as households
 
 
 @dataclass
 class SeedResult:
     seed: int
+    kind: str
     rewards: dict[str, float] = field(default_factory=dict)  # by solution
     problems: dict[str, str] = field(default_factory=dict)  # by solution, or "inputs"
     breaches: frozenset[tuple[str, str]] = frozenset()
     lagging: tuple[str, ...] = ()
     distance: int = 0  # in weekdays, from as_of to the newest date
-    kind: str = "clean"
 
 
 @contextmanager
@@ -61,18 +65,18 @@ def is_tried(solution: str, result: SeedResult) -> bool:
     return solution not in BLIND or "careful" not in result.problems
 
 
-def check_seed(seed: int, with_shell: bool, kind: str = "clean") -> SeedResult:
-    result = SeedResult(seed, kind=kind)
-    with TemporaryDirectory(prefix="pf-drift-") as folder, blame(result, "inputs"):
-        app = Path(folder)
-        generate.write_inputs(seed, app, kind)
+def check_seed(seed: int, with_shell: bool, kind: str) -> SeedResult:
+    result = SeedResult(seed, kind)
+    with TemporaryDirectory(prefix="pf-drift-") as scratch, blame(result, "inputs"):
+        app = Path(scratch)
+        folder.write_files(generate.generate(seed, kind), app)
         (app / "output").mkdir()
         household = households.read_household(app)
         answer = reference.work_out(household)
         result.breaches = frozenset(answer.breaches)
         result.lagging = tuple(lagging_tickers(household))
         result.distance = len(weekdays(answer.as_of, household.newest_date)) - 1
-        if broken := broken_promises(app, household, answer, kind):
+        if broken := broken_promises(household, answer, kind):
             result.problems["inputs"] = "not true: " + "; ".join(broken)
         for name, solution in solutions_for(kind).items():
             if is_tried(name, result) and (with_shell or not solution.is_slow):

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from pf_drift import Problem
+from pf_drift.problem import Problem
 from pf_drift.task import cause_hints, household, reference
 
 _BAND, _SIDE = 5, 9  # a bar's cells from the target to a band, and to either end

@@ -90,7 +90,6 @@ SOLUTIONS = {
         for name, blind in BLIND.items()
     },
 }
-MUST_GET = {name: s.needs["reward"] for name, s in SOLUTIONS.items() if "reward" in s.needs}
 
 
 def solutions_for(kind: str) -> dict[str, Solution]:

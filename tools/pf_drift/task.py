@@ -9,7 +9,6 @@ import sys
 import tomllib
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
@@ -20,12 +19,6 @@ _packaged = Path(__file__).resolve().parent / "_task"
 TASK = _packaged if _packaged.is_dir() else _packaged.parents[2]
 TASK_FOLDERS = ("environment", "solution", "tests")
 MODULES = {path.stem: path for name in TASK_FOLDERS for path in (TASK / name).glob("*.py")}
-
-# Release 1.0.0 let a program import these by bare name, after pf_drift.
-RELEASED = {
-    name: f"{__name__}.{name}"
-    for name in ("generate", "grading", "household", "reference", "solve", "submission")
-} | {"causes": "pf_drift.released_causes"}
 
 __path__: list[str] = []  # makes this module a package
 
@@ -50,11 +43,6 @@ class TaskLoader(SourceFileLoader):
         super().exec_module(module)
 
 
-class AliasLoader(Loader):
-    def exec_module(self, module: ModuleType) -> None:
-        sys.modules[module.__name__] = import_module(RELEASED[module.__name__])
-
-
 class Finder:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -65,15 +53,16 @@ class Finder:
             spec = ModuleSpec(name, TaskLoader(name, file), origin=file)
             spec.has_location = True
             return spec
-        return ModuleSpec(name, AliasLoader()) if name in RELEASED else None
+        return None
 
 
-# Last, so that a program's own module wins a bare name.
 sys.meta_path.append(Finder())
 
 if TYPE_CHECKING:
+    import allocation as allocation
     import cause_hints as cause_hints
-    import causes as causes
+    import clean as clean
+    import files as files
     import folder as folder
     import generate as generate
     import grading as grading

@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from pf_drift import Problem
+from pf_drift.problem import Problem
 from pf_drift.table import align
 from pf_drift.task import Household, household, reference
 

@@ -5,12 +5,11 @@ from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
-
-from pf_drift import TASK, TASK_FOLDERS
 from pf_drift.cli import main
+from pf_drift.task import TASK, TASK_FOLDERS
+from pf_drift.task.grading import METRICS
 
 from example import FILES, write
-from grading import METRICS
 from jobs import write_job
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)

@@ -4,11 +4,10 @@ import json
 import time
 
 import pytest
-
-from grading import grade
-from household import read_household
-from reference import work_out
-from solve import solve
+from pf_drift.task.grading import grade
+from pf_drift.task.household import read_household
+from pf_drift.task.reference import work_out
+from pf_drift.task.solve import solve
 
 SHIPPED = "clean", "messy"  # for tests that know these kinds' traps, and so suit no new kind
 HOLDINGS, ACCOUNTS, IPS = "portfolio/holdings.csv", "portfolio/accounts.csv", "policy/ips.yaml"

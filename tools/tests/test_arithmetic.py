@@ -8,7 +8,6 @@ from functools import cache
 
 import pytest
 import yaml
-
 from pf_drift import Problem
 
 

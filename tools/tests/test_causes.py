@@ -6,13 +6,13 @@ from itertools import combinations
 from random import Random
 
 import pytest
-
 from pf_drift import Problem
-from pf_drift.blind import BLIND, blind_report
+from pf_drift.blind import BLIND
+from pf_drift.careful import Careful
+from pf_drift.task.household import parse_household
 
 from careless import MISTAKES, careless_report
 from example import SHIPPED
-from household import parse_household
 
 problem_for = cache(Problem)
 # In each pair, the first mistake leaves no trace of the second.
@@ -112,7 +112,7 @@ def test_with_no_readable_drift_wrong_breaches_take_the_weights_causes(drift):
 @pytest.mark.parametrize("name", [None, *BLIND])
 def test_unreadable_figures_add_no_cause_but_format(name):
     problem, rng = problem_for(1, "messy"), Random(name or 0)
-    report = blind_report(parse_household(problem.files), name)
+    report = (BLIND[name].script if name else Careful)(parse_household(problem.files)).report()
 
     def spoil(share):
         return lambda figure: str(figure) if rng.random() < share else figure

@@ -3,14 +3,14 @@
 import json
 
 import pytest
-
+from pf_drift.arguments import parse_seeds
 from pf_drift.blind import BLIND
 from pf_drift.check import sum_up
-from pf_drift.cli import main, parse_seeds
+from pf_drift.cli import main
 from pf_drift.seed import SeedResult
+from pf_drift.task.generate import KINDS
 
 from example import SHIPPED
-from generate import KINDS
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -90,7 +90,9 @@ def test_the_proof_blames_only_what_is_wrong(clone, in_clone, name, old, new, bl
 )
 def test_the_proof_fails_where_guessing_pays(same_set, same_lag, ok):
     results = [
-        SeedResult(seed, breaches=frozenset({max(seed, same_set)}), lagging=(max(seed, same_lag),))
+        SeedResult(
+            seed, "clean", breaches=frozenset({max(seed, same_set)}), lagging=(max(seed, same_lag),)
+        )
         for seed in range(1, 1001)
     ]
     assert sum_up(results)["ok"] is ok
@@ -101,7 +103,7 @@ def test_the_proof_fails_where_guessing_pays(same_set, same_lag, ok):
 )
 def test_the_proof_fails_where_a_messy_date_can_be_guessed(kind, same, ok):
     results = [
-        SeedResult(n, breaches=frozenset({n}), lagging=(n,), distance=max(n, same), kind=kind)
+        SeedResult(n, kind, breaches=frozenset({n}), lagging=(n,), distance=max(n, same))
         for n in range(1, 1001)
     ]
     assert sum_up(results)["ok"] is ok

@@ -8,7 +8,6 @@ import sys
 import time
 
 import pytest
-
 from pf_drift.cli import main
 from pf_drift.report import summarize
 from pf_drift.stats import sign_test

@@ -7,13 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-
-from pf_drift import TASK
 from pf_drift.blind import BLIND
-from pf_drift.task import cause_names
-
-from generate import KINDS
-from solve import solve
+from pf_drift.task import TASK, cause_names
+from pf_drift.task.generate import KINDS
+from pf_drift.task.solve import solve
 
 README = (TASK / "README.md").read_text()
 MANUAL = {path.name: path.read_text() for path in TASK.glob("docs/*.md")}

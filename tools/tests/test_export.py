@@ -6,10 +6,9 @@ import tomllib
 
 import pytest
 import yaml
-
-from pf_drift import TASK
 from pf_drift.cli import main
 from pf_drift.scripts import run_script
+from pf_drift.task import TASK
 
 from example import write
 

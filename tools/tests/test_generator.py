@@ -10,16 +10,19 @@ from dataclasses import replace
 from datetime import date
 from fractions import Fraction
 from pathlib import Path
+from random import Random
 
 import pytest
-
-from pf_drift import TASK, Problem
+from pf_drift import Problem
 from pf_drift.promises import band_promises, broken_promises
+from pf_drift.task import TASK
+from pf_drift.task.allocation import FIVE_25, ConstraintError, draw_allocation
+from pf_drift.task.files import money
+from pf_drift.task.generate import KINDS, generate
+from pf_drift.task.household import read_household
+from pf_drift.task.reference import work_out
 
 from example import ACCOUNTS, HOLDINGS, IPS, price_file, write
-from generate import KINDS, generate, money, write_inputs
-from household import read_household
-from reference import work_out
 
 
 def run_generator(seed, app, *flags):
@@ -30,7 +33,7 @@ def run_generator(seed, app, *flags):
 
 def test_seeds_keep_their_bytes():
     """Exported tasks and published scores rest on what each seed means."""
-    files = json.dumps([generate(seed) for seed in (0, 1, 2, 42, 10**30)], sort_keys=True)
+    files = json.dumps([Problem(seed).files for seed in (0, 1, 2, 42, 10**30)], sort_keys=True)
     assert hashlib.sha256(files.encode()).hexdigest() == (
         "f0cf612b50e8986b0b92dc65cac2ad3c9953015df1ebd3e810b89c48948072ee"
     )
@@ -56,7 +59,7 @@ def texts_in(app):
 
 @pytest.mark.parametrize(("old", "new"), [("clean", "messy"), ("messy", "clean")])
 def test_a_new_seed_replaces_the_last_and_leaves_other_files(tmp_path, old, new):
-    write_inputs(1, write(tmp_path, {"data/prices/MINE.csv": "mine"}), old)
+    Problem(1, old).write(write(tmp_path, {"data/prices/MINE.csv": "mine"}))
     assert run_generator("0", tmp_path, "--kind", new).returncode == 0
     assert texts_in(tmp_path) == generate(0, new) | {"data/prices/MINE.csv": "mine"}
 
@@ -73,14 +76,14 @@ def test_a_new_seed_replaces_the_last_and_leaves_other_files(tmp_path, old, new)
     ],
 )
 def test_a_persons_household_is_spared(tmp_path, name, text, foreign):
-    write_inputs(1, tmp_path)
+    Problem(1).write(tmp_path)
     before = texts_in(write(tmp_path, {name: text}))
     run = run_generator("2", tmp_path)
     assert (run.returncode, texts_in(tmp_path)) == (2, before)
     assert f"{name} names '{foreign}'" in run.stderr
 
 
-OWN_PRICES, OWN_TEXT = next(iter(generate(2).items()))
+OWN_PRICES, OWN_TEXT = next(iter(Problem(2).files.items()))
 
 
 @pytest.mark.parametrize(
@@ -89,7 +92,7 @@ OWN_PRICES, OWN_TEXT = next(iter(generate(2).items()))
         {OWN_PRICES: "date,close\n"},
         {"data/prices/GSG.csv": OWN_TEXT},
         {OWN_PRICES: OWN_TEXT + "2026-01-05,1,1,1,1,1\n", IPS: ""},
-        {"data/prices/GSG.csv": "date,close\n", IPS: generate(1)[IPS]},
+        {"data/prices/GSG.csv": "date,close\n", IPS: Problem(1).files[IPS]},
         {ACCOUNTS: "account_id,cash\nmine,5\n"},
         {IPS: "# to do"},
     ],
@@ -101,8 +104,6 @@ def test_a_file_that_no_seeds_policy_covers_is_spared(tmp_path, mine):
     with pytest.raises(FileExistsError, match="would be lost"):
         Problem(2).write(tmp_path)
     assert texts_in(tmp_path) == mine
-    write_inputs(2, tmp_path)
-    assert texts_in(tmp_path) == generate(2)
 
 
 TYPED = {
@@ -112,7 +113,7 @@ TYPED = {
     "ticker_to_sleeve:\n  VOO: us_large_cap\n  BND: core_bonds\n",
     **{f"data/prices/{ticker}.csv": "Date,Close\n2025-03-13,50\n" for ticker in ("VOO", "BND")},
 }
-SEED_1 = generate(1)
+SEED_1 = Problem(1).files
 IN_A_SEEDS_FORM = {name: text.replace("my-ira", "48213377") for name, text in TYPED.items()} | {
     f"data/prices/{ticker}.csv": price_file({"2025-03-13": 50}) for ticker in ("VOO", "BND")
 }
@@ -120,7 +121,9 @@ IN_A_SEEDS_FORM = {name: text.replace("my-ira", "48213377") for name, text in TY
 
 def policy_of(seed, tickers):
     """The start of a seed's policy, as far as this many tickers."""
-    return re.match(rf"(?s).*ticker_to_sleeve:\n([^\n]*\n){{{tickers}}}", generate(seed)[IPS])[0]
+    return re.match(rf"(?s).*ticker_to_sleeve:\n([^\n]*\n){{{tickers}}}", Problem(seed).files[IPS])[
+        0
+    ]
 
 
 @pytest.mark.parametrize(
@@ -158,7 +161,7 @@ def test_a_household_of_catalogue_names_in_a_persons_form_is_spared(tmp_path, mi
 )
 def test_a_seed_with_blank_lines_or_just_enough_tickers_is_written_over(tmp_path, files):
     assert run_generator("2", write(tmp_path, files)).returncode == 0
-    assert texts_in(tmp_path) == generate(2)
+    assert texts_in(tmp_path) == Problem(2).files
 
 
 def snapshot(folder):
@@ -174,7 +177,7 @@ def test_no_link_inside_the_folder_is_followed(tmp_path, name):
     (app / name).symlink_to((app / name).rename(tmp_path / "elsewhere"))
     before, run = snapshot(tmp_path), run_generator("2", app)
     with pytest.raises(FileExistsError, match="is a link"):
-        write_inputs(2, app)
+        Problem(2).write(app)
     assert (run.returncode, f"{name} is a link" in run.stderr) == (2, True)
     assert snapshot(tmp_path) == before
 
@@ -182,21 +185,12 @@ def test_no_link_inside_the_folder_is_followed(tmp_path, name):
 def test_the_folder_itself_may_be_a_link(tmp_path):
     (tmp_path / "link").symlink_to(write(tmp_path / "app", SEED_1))
     assert run_generator("2", tmp_path / "link").returncode == 0
-    assert texts_in(tmp_path / "app") == generate(2)
-
-
-@pytest.mark.parametrize("name", [ACCOUNTS, "data/prices/BWX.csv"])
-def test_a_file_that_an_earlier_release_left_cut_off_is_written_over(tmp_path, name):
-    problem = Problem(2)
-    for size in range(0, 70, 3):
-        problem.write(write(tmp_path, SEED_1 | {name: SEED_1[name][:size]}))
-        assert texts_in(tmp_path) == problem.files
-        write_inputs(1, tmp_path)
+    assert texts_in(tmp_path / "app") == Problem(2).files
 
 
 def test_the_start_of_the_seeds_own_file_is_finished(tmp_path):
     assert run_generator("2", write(tmp_path, {OWN_PRICES: OWN_TEXT[:99]})).returncode == 0
-    assert texts_in(tmp_path) == generate(2)
+    assert texts_in(tmp_path) == Problem(2).files
 
 
 @pytest.mark.parametrize("earlier", [[], [Problem(3)]])
@@ -221,16 +215,9 @@ def test_any_seed_can_follow_one_that_was_cut_off(tmp_path, monkeypatch, earlier
         assert texts_in(app) == second.files
 
 
-def test_write_inputs_replaces_any_household_and_keeps_its_other_prices(app):
-    write(app, {"data/prices/ON.csv": "mine", IPS: "ticker_to_sleeve: {ON: chips}"})
-    write_inputs(1, app)
-    assert texts_in(app).items() >= (generate(1) | {"data/prices/ON.csv": "mine"}).items()
-
-
-def test_a_constraint_that_cannot_be_met_is_named(monkeypatch):
-    monkeypatch.setattr("generate.RELATIVE_BAND", 1000)
-    with pytest.raises(Exception, match='20,000 missed "a sleeve breaks only the absolute rule"'):
-        generate(1)
+def test_a_constraint_that_cannot_be_met_is_named():
+    with pytest.raises(ConstraintError, match='20,000 missed "a sleeve breaks only the absolute'):
+        draw_allocation(Random(1), FIVE_25._replace(relative=1000))
 
 
 def test_messy_seeds_vary_their_stock_and_bands():
@@ -252,7 +239,7 @@ def test_a_negative_seed_is_refused(tmp_path):
 def test_some_seeds_put_a_weekend_after_as_of(tmp_path):
     gaps = Counter()
     for seed in range(30):
-        write_inputs(seed, tmp_path)
+        Problem(seed).write(tmp_path)
         household = read_household(tmp_path)
         newest = date.fromisoformat(household.newest_date)
         gaps[(newest - date.fromisoformat(work_out(household).as_of)).days] += 1
@@ -263,7 +250,7 @@ def broken_after_edit(app, files, pattern, replacement, kind="clean"):
     for path in app.glob(files):
         path.write_text(re.sub(pattern, replacement, path.read_text()))
     household = read_household(app)
-    return broken_promises(app, household, work_out(household), kind)
+    return broken_promises(household, work_out(household), kind)
 
 
 @pytest.mark.parametrize(
@@ -291,7 +278,7 @@ def broken_after_edit(app, files, pattern, replacement, kind="clean"):
     ],
 )
 def test_a_broken_promise_is_seen_in_the_files(tmp_path, files, pattern, replacement, promise):
-    write_inputs(1, tmp_path)
+    Problem(1).write(tmp_path)
     assert promise in broken_after_edit(tmp_path, files, pattern, replacement)
 
 
@@ -314,12 +301,12 @@ def test_a_broken_promise_is_seen_in_the_files(tmp_path, files, pattern, replace
 def test_a_broken_messy_promise_is_seen_in_the_files(
     tmp_path, files, pattern, replacement, promise
 ):
-    write_inputs(1, tmp_path, "messy")
+    Problem(1, "messy").write(tmp_path)
     assert promise in "; ".join(broken_after_edit(tmp_path, files, pattern, replacement, "messy"))
 
 
 def test_a_clean_seed_has_round_weights(tmp_path):
-    write_inputs(1, tmp_path)
+    Problem(1).write(tmp_path)
     assert "whole basis point" in broken_after_edit(tmp_path, IPS, "", "", "messy")[-1]
 
 

@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from pf_drift import Problem
 from pf_drift.cli import main
 

@@ -4,16 +4,15 @@ import re
 from collections import Counter
 
 import pytest
-
 from pf_drift import Problem
 from pf_drift.blind import BLIND
 from pf_drift.cli import main
 from pf_drift.show import show
 from pf_drift.task import cause_hints, cause_names
+from pf_drift.task.household import parse_household, read_household
+from pf_drift.task.reference import work_out
 
 from example import ACCOUNTS, HOLDINGS, IPS, SHIPPED, write
-from household import parse_household, read_household
-from reference import work_out
 
 GAP = r"(\w+) has (no row for|an empty close on) ([\d-]{10})"
 

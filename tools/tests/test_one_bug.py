@@ -9,14 +9,13 @@ from random import Random
 
 import numpy as np
 import pytest
-
 from pf_drift import Problem
 from pf_drift.careful import Careful
 from pf_drift.promises import weekdays
+from pf_drift.task.household import parse_household
+from pf_drift.task.reference import market_values
 
 from example import SHIPPED
-from household import parse_household
-from reference import market_values
 
 
 def with_lots(household, lots):

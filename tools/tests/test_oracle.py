@@ -4,7 +4,6 @@ import json
 from decimal import Decimal
 
 import pytest
-
 from pf_drift.scripts import run_script
 
 from example import (

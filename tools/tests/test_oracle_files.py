@@ -6,10 +6,9 @@ import tracemalloc
 from datetime import date, timedelta
 
 import pytest
-
 from pf_drift.scripts import run_script
+from pf_drift.task import solve
 
-import solve
 from example import (
     ACCOUNTS,
     ANSWER,
@@ -285,13 +284,6 @@ def test_a_date_over_a_year_from_now_is_named(app, monkeypatch, capsys):
 def test_a_long_cell_is_read(app, title):
     lots = f"{title}account_id,ticker,quantity,notes\nA,VTI,70,{'x' * 200_000}\nA,BND,10,\n"
     assert_same_report(oracle_report(write(app, {HOLDINGS: lots})), ANSWER)
-
-
-def test_holdings_gain_no_account_type_and_accounts_keep_theirs(app):
-    lots = solve.read_portfolio(app / HOLDINGS, ["account_id", "ticker"], "quantity")
-    accounts = solve.read_portfolio(app / ACCOUNTS, ["account_id"], "cash")
-    assert list(lots) == ["account_id", "ticker", "quantity"]
-    assert list(accounts["account_type"]) == ["taxable", "roth_ira"]
 
 
 def test_a_padded_header_costs_about_what_the_clean_file_does(app):

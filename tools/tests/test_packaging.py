@@ -8,10 +8,8 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-
 from pf_drift import Problem
-
-from generate import KINDS
+from pf_drift.task.generate import KINDS
 
 JOB = Path(__file__).with_name("job")
 

@@ -10,11 +10,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-
-from pf_drift import TASK, Problem, Result
+from pf_drift import Problem, Result
+from pf_drift.task import TASK
+from pf_drift.task.generate import generate
 
 from example import faults_in, oracle_report, write
-from generate import generate
 
 PROBLEM = Problem(seed=7, kind="messy")
 LOOP = []
@@ -154,3 +154,10 @@ def test_a_path_given_as_a_str_is_told_to_be_a_path(text, is_a_path):
     result = PROBLEM.grade(text)
     assert (result.rewards["reward"], result.causes["breaches_exact"]) == (0, ["format"])
     assert ("pass a pathlib.Path" in result.faults["breaches_exact"][0]) == is_a_path
+
+
+@pytest.mark.parametrize("name", ["generate", "grading", "causes", "solve"])
+def test_importing_it_makes_no_bare_name_importable(tmp_path, name):
+    command = [sys.executable, "-c", f"import pf_drift, {name}"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert run.stderr.endswith(f"No module named {name!r}\n")

@@ -10,8 +10,11 @@ from tempfile import TemporaryDirectory
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pf_drift.task.causes import diagnose
+from pf_drift.task.grading import grade, rewards
+from pf_drift.task.household import read_household
+from pf_drift.task.reference import work_out
 
-from causes import diagnose
 from example import (
     ACCOUNTS,
     ANSWER,
@@ -26,9 +29,6 @@ from example import (
     price_file,
     write,
 )
-from grading import grade, rewards
-from household import read_household
-from reference import work_out
 
 DAYS = [f"2025-03-{day}" for day in (10, 11, 12, 13, 14)]
 ABSOLUTE, RELATIVE = Decimal("0.05"), Decimal("0.25")

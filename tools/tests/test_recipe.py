@@ -9,15 +9,14 @@ import sys
 from pathlib import Path
 
 import pytest
-
-from pf_drift import TASK, Problem
+from pf_drift import Problem
 from pf_drift.promises import KINDS, Kind, broken_promises, kinds_held_to
 from pf_drift.solutions import solutions_for
-from pf_drift.task import generate
+from pf_drift.task import TASK, generate
+from pf_drift.task.household import read_household
+from pf_drift.task.reference import work_out
 
 from example import write
-from household import read_household
-from reference import work_out
 
 MANUAL = (TASK / "docs/development.md").read_text()
 NEW_KIND, NEW_TASK = "Add a kind of seed", "Start your own task"
@@ -25,7 +24,7 @@ NEW_KIND, NEW_TASK = "Add a kind of seed", "Start your own task"
 BEFORE = {
     "environment/generate.py": "def generate(",
     "tools/pf_drift/promises.py": "def _lineage(",
-    "tools/pf_drift/blind.py": "# For programs that ask",
+    "tools/pf_drift/blind.py": '@blind("band_inclusive"',
 }
 
 
@@ -138,7 +137,7 @@ def test_a_promise_restated_under_a_waived_name_is_checked(monkeypatch, tmp_path
         monkeypatch.setitem(KINDS, *each)
     Problem(1).write(tmp_path)
     household = read_household(tmp_path)
-    assert broken_promises(tmp_path, household, work_out(household), kind) == [name] * is_checked
+    assert broken_promises(household, work_out(household), kind) == [name] * is_checked
 
 
 def test_a_new_kind_is_exported_and_its_trials_are_read(in_clone, unsorted, tmp_path):

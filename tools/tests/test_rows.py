@@ -6,9 +6,10 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
-from pf_drift.render import render_markdown
-from pf_drift.report import labels, redacted, render, summarize
+from pf_drift.naming import labels
+from pf_drift.redact import redacted
+from pf_drift.render import render, render_markdown
+from pf_drift.report import summarize
 
 from jobs import trial, write_job
 
@@ -200,12 +201,6 @@ def test_a_fingerprint_tells_prompts_apart_and_says_nothing_of_a_secret(job):
     rows = summarize(job("j", [trial(1, 1, kwargs={"p": p}) for p in prompts]))["agents"]
     first, second, third = (label.split()[1] for label in labels(rows))
     assert first == second != third
-
-
-def test_a_summary_that_an_earlier_release_saved_shows_no_more(job):
-    summary = summarize(job("j", [trial(1, 1), trial(1, 1, kwargs={"n": 1})]))
-    summary["agents"][1] |= {"settings": {"url": "https://a.test/hush"}, "version": "x://b/hush"}
-    assert "a (version=x://b/***, url=https://a.test/***)" in render(summary)
 
 
 words = st.text("abc_=:/@.-", max_size=8)

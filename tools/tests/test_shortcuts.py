@@ -6,11 +6,10 @@ import sys
 from contextlib import suppress
 
 import pytest
-
-from pf_drift import TASK, Problem
+from pf_drift import Problem
 from pf_drift.careful import Careful
-
-from household import parse_household
+from pf_drift.task import TASK
+from pf_drift.task.household import parse_household
 
 
 class Shortcut(Careful):

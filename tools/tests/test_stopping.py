@@ -9,7 +9,6 @@ from concurrent.futures import Future
 from pathlib import Path
 
 import pytest
-
 from pf_drift.cli import main
 from pf_drift.signals import Stopped, deferred, result_of, stopping_once
 

@@ -8,14 +8,13 @@ import tomllib
 from fractions import Fraction
 
 import pytest
-
-from pf_drift import TASK, TASK_FOLDERS
+from pf_drift.task import TASK, TASK_FOLDERS
+from pf_drift.task.grading import TOLERANCE
+from pf_drift.task.household import read_household
+from pf_drift.task.reference import find_breaches
+from pf_drift.task.submission import MAX_BYTES, MAX_DEPTH
 
 from example import ACCOUNTS, HOLDINGS, IPS, REPORT, VTI, faults_in, price_file, write
-from grading import TOLERANCE
-from household import read_household
-from reference import find_breaches
-from submission import MAX_BYTES, MAX_DEPTH
 
 INSTRUCTION = (TASK / "instruction.md").read_text()
 

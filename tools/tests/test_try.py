@@ -11,13 +11,13 @@ import sys
 from contextlib import suppress
 
 import pytest
-
-from pf_drift import TASK, Problem
-from pf_drift.blind import blind_report
+from pf_drift import Problem
+from pf_drift.blind import BLIND
 from pf_drift.cli import main
+from pf_drift.task import TASK
+from pf_drift.task.household import parse_household
 
 from example import wait_until, write
-from household import parse_household
 
 ORACLE = shlex.join([sys.executable, str(TASK / "solution/solve.py"), "--app"]) + ' "$APP_DIR"'
 HANG = "sleep 600 & touch started; wait"
@@ -290,7 +290,7 @@ def test_every_other_cause_gets_its_first_seed_and_that_seeds_hint_once(run, tmp
     mistakes = {1: "rounded", 2: "rounded", 3: "newest_date", 4: "newest_date", 5: "cash_ignored"}
     hints = {}
     for seed, mistake in mistakes.items():
-        report = blind_report(parse_household(Problem(seed).files), mistake)
+        report = BLIND[mistake].script(parse_household(Problem(seed).files)).report()
         write(tmp_path, {str(seed): json.dumps(report)})
         hints[seed] = Problem(seed).grade(report).hints
     script = "echo >> runs; cp $(wc -l < runs) {app}/output/drift.json"

@@ -10,9 +10,9 @@ from functools import cache
 from unittest.mock import patch
 
 import pytest
-
-from pf_drift import TASK, Problem
+from pf_drift import Problem
 from pf_drift.scripts import run_script
+from pf_drift.task import TASK
 
 from example import ANSWER, BND, FILES, HOLDINGS, IPS, REPORT, write
 
@@ -52,7 +52,7 @@ def nested(depth):
 
 @cache
 def example_problem():
-    with patch("generate.generate", return_value=FILES):
+    with patch("pf_drift.task.generate.generate", return_value=FILES):
         return Problem(0)
 
 
