@@ -14,9 +14,9 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from pf_drift import Problem
-from pf_drift.blind import BLIND
-from pf_drift.table import align
+from pf_drift.proof.blind import BLIND
 from pf_drift.task import TASK, generate, household
+from pf_drift.text import align
 
 from large import write_large
 

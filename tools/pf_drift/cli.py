@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from pf_drift import export, job, losses, render, report, signals
+from pf_drift import export, signals
 from pf_drift.arguments import (
     parse_org,
     parse_reward,
@@ -19,12 +19,16 @@ from pf_drift.arguments import (
     parse_seeds,
     parse_workers,
 )
-from pf_drift.attempt import attempt_seeds
+from pf_drift.attempts import render as losses
+from pf_drift.attempts.run import attempt_seeds
 from pf_drift.errors import UsageError
+from pf_drift.jobs import read as job
+from pf_drift.jobs import render
+from pf_drift.jobs import summary as report
 from pf_drift.problem import Problem
 from pf_drift.shapes import Summary
-from pf_drift.table import printable
 from pf_drift.task import TASK, generate, identity, submission
+from pf_drift.text import printable
 
 MAX_FAILURES = 20  # that `check` prints
 
@@ -34,7 +38,7 @@ def complain(line: str) -> None:
 
 
 def run_check(args: argparse.Namespace) -> int:
-    from pf_drift import check  # late, because only this command needs pandas
+    from pf_drift.proof import check  # late, because only this command needs pandas
 
     proof = check.sum_up(check.check_seeds(args.seeds, args.kind))
     print(json.dumps(proof, indent=2) if args.json else check.render(proof))

@@ -7,8 +7,8 @@ from random import Random
 
 import pytest
 from pf_drift import Problem
-from pf_drift.blind import BLIND
-from pf_drift.careful import Careful
+from pf_drift.proof.blind import BLIND
+from pf_drift.proof.careful import Careful
 from pf_drift.task.household import parse_household
 
 from careless import MISTAKES, careless_report

@@ -4,10 +4,10 @@ import json
 
 import pytest
 from pf_drift.arguments import parse_seeds
-from pf_drift.blind import BLIND
-from pf_drift.check import sum_up
 from pf_drift.cli import main
-from pf_drift.seed import SeedResult
+from pf_drift.proof.blind import BLIND
+from pf_drift.proof.check import sum_up
+from pf_drift.proof.seed import SeedResult
 from pf_drift.task.generate import KINDS
 
 from example import SHIPPED
@@ -72,7 +72,7 @@ def test_the_proof_fails_and_names_the_seed_and_solution(clone, in_clone, name, 
     ("name", "old", "new", "blamed"),
     [
         ("environment/files.py", "in prices.items()", "in reversed(prices.items())", "inputs"),
-        ("tools/pf_drift/careful.py", "first, reverse=True", "first", "careful"),
+        ("tools/pf_drift/proof/careful.py", "first, reverse=True", "first", "careful"),
     ],
     ids=["price rows newest first", "a wrong careful solution"],
 )

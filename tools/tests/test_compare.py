@@ -9,8 +9,8 @@ import time
 
 import pytest
 from pf_drift.cli import main
-from pf_drift.report import summarize
-from pf_drift.stats import sign_test
+from pf_drift.jobs.stats import sign_test
+from pf_drift.jobs.summary import summarize
 
 from example import write
 from jobs import NAME, trial

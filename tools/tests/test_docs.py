@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from pf_drift.blind import BLIND
+from pf_drift.proof.blind import BLIND
 from pf_drift.task import TASK, cause_names
 from pf_drift.task.generate import KINDS
 from pf_drift.task.solve import solve

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 import yaml
 from pf_drift.cli import main
-from pf_drift.scripts import run_script
+from pf_drift.proof.scripts import run_script
 from pf_drift.task import TASK
 
 from example import write

@@ -14,7 +14,7 @@ from random import Random
 
 import pytest
 from pf_drift import Problem
-from pf_drift.promises import band_promises, broken_promises
+from pf_drift.proof.promises import band_promises, broken_promises
 from pf_drift.task import TASK
 from pf_drift.task.allocation import FIVE_25, ConstraintError, draw_allocation
 from pf_drift.task.files import money

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 from pf_drift import Problem
-from pf_drift.blind import BLIND
 from pf_drift.cli import main
+from pf_drift.proof.blind import BLIND
 from pf_drift.show import show
 from pf_drift.task import cause_hints, cause_names
 from pf_drift.task.household import parse_household, read_household

@@ -10,8 +10,8 @@ from random import Random
 import numpy as np
 import pytest
 from pf_drift import Problem
-from pf_drift.careful import Careful
-from pf_drift.promises import weekdays
+from pf_drift.proof.careful import Careful
+from pf_drift.proof.promises import weekdays
 from pf_drift.task.household import parse_household
 from pf_drift.task.reference import market_values
 

@@ -4,7 +4,7 @@ import json
 from decimal import Decimal
 
 import pytest
-from pf_drift.scripts import run_script
+from pf_drift.proof.scripts import run_script
 
 from example import (
     ACCOUNTS,

@@ -6,7 +6,7 @@ import tracemalloc
 from datetime import date, timedelta
 
 import pytest
-from pf_drift.scripts import run_script
+from pf_drift.proof.scripts import run_script
 from pf_drift.task import solve
 
 from example import (

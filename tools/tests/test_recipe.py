@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 from pf_drift import Problem
-from pf_drift.promises import KINDS, Kind, broken_promises, kinds_held_to
-from pf_drift.solutions import solutions_for
+from pf_drift.proof.promises import KINDS, Kind, broken_promises, kinds_held_to
+from pf_drift.proof.solutions import solutions_for
 from pf_drift.task import TASK, generate
 from pf_drift.task.household import read_household
 from pf_drift.task.reference import work_out
@@ -23,8 +23,8 @@ NEW_KIND, NEW_TASK = "Add a kind of seed", "Start your own task"
 # Where each of the manual's places ends.
 BEFORE = {
     "environment/generate.py": "def generate(",
-    "tools/pf_drift/promises.py": "def _lineage(",
-    "tools/pf_drift/blind.py": '@blind("band_inclusive"',
+    "tools/pf_drift/proof/promises.py": "def _lineage(",
+    "tools/pf_drift/proof/blind.py": '@blind("band_inclusive"',
 }
 
 
@@ -82,7 +82,7 @@ def test_a_kind_built_on_messy_runs_every_messy_solution_and_its_own(unsorted, p
 
 def test_the_gap_was_real_as_messy_seeds_do_not_catch_the_new_mistake(clone, unsorted, prove):
     assert prove("messy")["ok"]
-    edit(clone / "tools/pf_drift/blind.py", '("my_unsorted",)', "MESSY")
+    edit(clone / "tools/pf_drift/proof/blind.py", '("my_unsorted",)', "MESSY")
     [(solution, problem)] = problems(prove("messy"))
     assert (solution, problem[:12]) == ("my_order_trusted", "did not lose")
 

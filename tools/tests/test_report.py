@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 from pf_drift.cli import main
-from pf_drift.report import summarize
-from pf_drift.stats import estimate
+from pf_drift.jobs.stats import estimate
+from pf_drift.jobs.summary import summarize
 
 from example import write
 

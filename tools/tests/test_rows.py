@@ -6,10 +6,10 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pf_drift.naming import labels
-from pf_drift.redact import redacted
-from pf_drift.render import render, render_markdown
-from pf_drift.report import summarize
+from pf_drift.jobs.labels import labels
+from pf_drift.jobs.redact import redacted
+from pf_drift.jobs.render import render, render_markdown
+from pf_drift.jobs.summary import summarize
 
 from jobs import trial, write_job
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 from pf_drift import Problem
-from pf_drift.careful import Careful
+from pf_drift.proof.careful import Careful
 from pf_drift.task import TASK
 from pf_drift.task.household import parse_household
 

@@ -12,8 +12,8 @@ from contextlib import suppress
 
 import pytest
 from pf_drift import Problem
-from pf_drift.blind import BLIND
 from pf_drift.cli import main
+from pf_drift.proof.blind import BLIND
 from pf_drift.task import TASK
 from pf_drift.task.household import parse_household
 
@@ -169,7 +169,7 @@ def test_a_stop_waits_until_the_seeds_are_queued_and_so_breaks_no_lock(number):
 
 STOPPED_IN_A_WORKER = """
 import signal, sys, time
-from pf_drift import attempt
+from pf_drift.attempts import run as attempt
 from pf_drift.cli import main
 
 number, quick_runs = map(int, sys.argv[1:])

@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import pytest
 from pf_drift import Problem
-from pf_drift.scripts import run_script
+from pf_drift.proof.scripts import run_script
 from pf_drift.task import TASK
 
 from example import ANSWER, BND, FILES, HOLDINGS, IPS, REPORT, write

@@ -11,13 +11,13 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from pf_drift import signals
-from pf_drift.blind import AS_WRITTEN, BLIND
-from pf_drift.promises import KINDS, kinds_held_to
-from pf_drift.seed import SeedResult, check_seed, is_tried
+from pf_drift.proof.blind import AS_WRITTEN, BLIND
+from pf_drift.proof.promises import KINDS, kinds_held_to
+from pf_drift.proof.seed import SeedResult, check_seed, is_tried
+from pf_drift.proof.solutions import SHELL, SOLUTIONS, solutions_for
 from pf_drift.shapes import Failure, Proof, SolutionRow
-from pf_drift.solutions import SHELL, SOLUTIONS, solutions_for
-from pf_drift.table import align
 from pf_drift.task import generate
+from pf_drift.text import align
 
 SHELL_SEEDS = 5
 PROGRESS_EVERY = 100

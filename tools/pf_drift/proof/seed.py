@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pf_drift.blind import BLIND
-from pf_drift.promises import broken_promises, lagging_tickers, weekdays
-from pf_drift.solutions import (
+from pf_drift.proof.blind import BLIND
+from pf_drift.proof.promises import broken_promises, lagging_tickers, weekdays
+from pf_drift.proof.solutions import (
     REPORT,
     SOLUTIONS,
     BrokenRuleError,

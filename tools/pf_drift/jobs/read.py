@@ -10,8 +10,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pf_drift.conditions import Conditions, is_set, read_conditions
 from pf_drift.errors import UsageError
+from pf_drift.jobs.conditions import Conditions, is_set, read_conditions
 from pf_drift.task import generate, identity
 
 METRICS = ("as_of_and_weights", "breaches_exact")

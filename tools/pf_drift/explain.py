@@ -4,8 +4,8 @@ import re
 from fractions import Fraction
 
 from pf_drift.problem import Problem
-from pf_drift.table import align
 from pf_drift.task import Household, household, reference
+from pf_drift.text import align
 
 
 def _working(inputs: Household, as_of: str, account: str, sleeve: str) -> list[str]:

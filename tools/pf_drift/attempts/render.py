@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from pf_drift.attempt import Attempt
-from pf_drift.job import Trial
-from pf_drift.naming import name_of
+from pf_drift.attempts.run import Attempt
+from pf_drift.explain import work_out_first_cell
+from pf_drift.jobs.labels import name_of
+from pf_drift.jobs.read import Trial
+from pf_drift.jobs.render import describe, lines_to_text, render_agent
+from pf_drift.jobs.summary import summarize_agent
 from pf_drift.problem import Problem, Result
-from pf_drift.render import describe, lines_to_text, render_agent
-from pf_drift.report import summarize_agent
 from pf_drift.shapes import Summary
 from pf_drift.task import verify
-from pf_drift.working import work_out_first_cell
 
 _MAX_SEEDS, _MAX_FAULTS, _MAX_ERROR_LINES = 5, 2, 20
 

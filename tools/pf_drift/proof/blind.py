@@ -4,8 +4,8 @@ from collections.abc import Callable
 from statistics import fmean
 from typing import NamedTuple
 
-from pf_drift.careful import Careful, Lot, Row
-from pf_drift.promises import kinds_held_to
+from pf_drift.proof.careful import Careful, Lot, Row
+from pf_drift.proof.promises import kinds_held_to
 from pf_drift.task import generate
 
 WEIGHTS, BREACHES = "as_of_and_weights", "breaches_exact"

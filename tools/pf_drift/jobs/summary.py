@@ -7,10 +7,11 @@ from fractions import Fraction
 from pathlib import Path
 from statistics import fmean
 
-from pf_drift.conditions import Conditions, differing
-from pf_drift.job import Trial, read_job
-from pf_drift.naming import labels
-from pf_drift.redact import redacted
+from pf_drift.jobs.conditions import Conditions, differing
+from pf_drift.jobs.labels import labels
+from pf_drift.jobs.read import Trial, read_job
+from pf_drift.jobs.redact import redacted
+from pf_drift.jobs.stats import by_seed, estimate, sign_test
 from pf_drift.shapes import (
     AgentRow,
     Comparison,
@@ -20,7 +21,6 @@ from pf_drift.shapes import (
     TrialEntry,
     TrialToOpen,
 )
-from pf_drift.stats import by_seed, estimate, sign_test
 
 _Measure = Callable[[float], float]  # a trial's score, from its reward
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from pf_drift.naming import labels
+from pf_drift.jobs.labels import labels
 from pf_drift.shapes import AgentRow, Comparison, Difference, Estimate, Summary, TrialToOpen
-from pf_drift.table import align, code, markdown_table, printable
+from pf_drift.text import align, code, markdown_table, printable
 
 RATES: dict[Literal["mean_reward", "solved", "as_of_and_weights", "breaches_exact"], str] = {
     "mean_reward": "mean reward",

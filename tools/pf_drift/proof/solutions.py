@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pf_drift.blind import BLIND, EVERY
-from pf_drift.careful import Careful
-from pf_drift.scripts import run_script
+from pf_drift.proof.blind import BLIND, EVERY
+from pf_drift.proof.careful import Careful
+from pf_drift.proof.scripts import run_script
 from pf_drift.task import Answer, Household, grading, solve, verify
 
 SHELL = "solve.sh + test.sh"

@@ -1,0 +1,1 @@
+"""Read, sum up and print Harbor jobs, for `pf-drift report`."""

@@ -1,0 +1,1 @@
+"""Prove the task on many seeds, for `pf-drift check`."""
