@@ -9,18 +9,18 @@ import sys
 import tomllib
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 # A wheel carries a copy of the task inside the package.
-_packaged = Path(__file__).resolve().parent / "_task"
-TASK = _packaged if _packaged.is_dir() else _packaged.parents[2]
+_PACKAGED = Path(__file__).resolve().parent / "_task"
+TASK = _PACKAGED if _PACKAGED.is_dir() else _PACKAGED.parents[2]
 TASK_FOLDERS = ("environment", "solution", "tests")
-MODULES = {path.stem: path for name in TASK_FOLDERS for path in (TASK / name).glob("*.py")}
+_MODULES = {path.stem for name in TASK_FOLDERS for path in (TASK / name).glob("*.py")}
 
-__path__: list[str] = []  # makes this module a package
+__path__ = [str(TASK / name) for name in TASK_FOLDERS]  # makes this module a package
 
 
 def identity() -> tuple[str, str]:
@@ -29,39 +29,36 @@ def identity() -> tuple[str, str]:
     return task["name"].rpartition("/")[2], task["version"]
 
 
-def import_in_task(name: str, *args: Any, **kwargs: Any) -> ModuleType:
-    if name in MODULES:
+def _import_in_task(name: str, *args: Any, **kwargs: Any) -> ModuleType:
+    if name in _MODULES:
         return import_module(f"{__name__}.{name}")
     return builtins.__import__(name, *args, **kwargs)
 
 
-class TaskLoader(SourceFileLoader):
-    """Runs one of the task's files, whose `import` statements then find its neighbours."""
+class _TaskImporter(SourceFileLoader):
+    """Finds and runs one of the task's files, whose `import` statements then find the others."""
+
+    @classmethod
+    def find_spec(
+        cls, name: str, path: Sequence[str] | None, _: object = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name.startswith(f"{__name__}.") else None
+        if spec and spec.origin:
+            spec.loader = cls(name, spec.origin)
+        return spec
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module)["__builtins__"] = vars(builtins) | {"__import__": import_in_task}
+        vars(module)["__builtins__"] = vars(builtins) | {"__import__": _import_in_task}
         super().exec_module(module)
 
 
-class Finder:
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        package, _, stem = name.rpartition(".")
-        if package == __name__ and stem in MODULES:
-            file = str(MODULES[stem])
-            spec = ModuleSpec(name, TaskLoader(name, file), origin=file)
-            spec.has_location = True
-            return spec
-        return None
-
-
-sys.meta_path.append(Finder())
+sys.meta_path.insert(0, _TaskImporter)
 
 if TYPE_CHECKING:
     import allocation as allocation
     import cause_hints as cause_hints
     import clean as clean
+    import fault_order as fault_order
     import files as files
     import folder as folder
     import generate as generate
@@ -74,5 +71,5 @@ if TYPE_CHECKING:
     from household import Household as Household
     from reference import Answer as Answer
 else:
-    Household = import_in_task("household").Household
-    Answer = import_in_task("reference").Answer
+    Household = _import_in_task("household").Household
+    Answer = _import_in_task("reference").Answer
