@@ -20,12 +20,12 @@ def money(cents: int | None) -> str:
     return f"{cents // 100}{CENTS[cents % 100]}" if cents >= 0 else f"-{money(-cents)}"
 
 
-_price = cache(money)  # a few tens of thousands of prices serve every seed
+price = cache(money)  # a few tens of thousands of prices serve every seed
 
 
 def prices_text(prices: Prices) -> str:
     rows = [
-        f"{day},{_price(opening)},{_price(high)},{_price(low)},{_price(close)},{volume}"
+        f"{day},{price(opening)},{price(high)},{price(low)},{price(close)},{volume}"
         for day, (opening, high, low, close, volume) in prices.items()
     ]
     return table("date,open,high,low,close,volume", rows)

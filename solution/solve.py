@@ -259,12 +259,12 @@ def parse_numbers(where: str, text: Column, separator: str) -> Numbers:
 
 
 @lru_cache(maxsize=4)  # price files mostly share their dates
-def _iso_dates(days: tuple[str, ...]) -> pd.DatetimeIndex:
+def iso_dates(days: tuple[str, ...]) -> pd.DatetimeIndex:
     return pd.to_datetime(pd.Index(days), format="%Y-%m-%d", errors="coerce", cache=False)
 
 
 def parse_dates(where: str, text: Column) -> pd.DatetimeIndex:
-    dates = _iso_dates(tuple(text.tolist())).rename(text.name)
+    dates = iso_dates(tuple(text.tolist())).rename(text.name)
     # pandas reads "today" under any format, and gives it a time.
     if dates.is_normalized and not dates.hasnans:
         return dates

@@ -109,7 +109,7 @@ def is_rounded(table: Table, culprit: Suspect) -> bool:
     return is_coarse(weights, unit) and not reproduces(culprit, exact)
 
 
-def _has_moved_to_cash(table: Table, culprit: Suspect, total: float) -> bool:
+def has_moved_to_cash(table: Table, culprit: Suspect, total: float) -> bool:
     """Whether a holding that seems lost is still in the total, and so only in the wrong sleeve."""
     invested = [cell for cell in cells_of(table) if cell[1] != "cash"]
     return culprit.causes == {Cause.NAMES, Cause.CASH} and in_proportion(
@@ -133,7 +133,7 @@ def table_causes(
     sizes = [size_of(cells) for cells in groups_of(table)]
     if is_by_account(table):
         yield Cause.ACCOUNT_DENOMINATOR
-    if culprit is None or _has_moved_to_cash(table, culprit, total):
+    if culprit is None or has_moved_to_cash(table, culprit, total):
         yield Cause.VALUATION
         if table.is_whole and not shows_cash(table):
             yield Cause.CASH
@@ -154,9 +154,7 @@ def own_sums(accounts: Table) -> Suspect:
     return Suspect(set(), lambda _, s: sum(row[s].value for row in rows if s in row))
 
 
-def _if_readable(
-    table: Table, right: Suspect, rows: Iterable[str], sleeves: Iterable[str]
-) -> Table:
+def if_readable(table: Table, right: Suspect, rows: Iterable[str], sleeves: Iterable[str]) -> Table:
     """The table, or an empty one if it hides a holding, as the rest may then fit any mistake."""
     held = (cell for cell in product(rows, sleeves) if right.value(*cell))
     if Cause.FORMAT in table.causes and any(s not in table.rows.get(a, {}) for a, s in held):
@@ -164,7 +162,7 @@ def _if_readable(
     return table
 
 
-def _with_lost_cells(table: Table, rows: Iterable[str], sleeves: Iterable[str]) -> Table:
+def with_lost_cells(table: Table, rows: Iterable[str], sleeves: Iterable[str]) -> Table:
     """Weights that make a whole leave no room for more, so an absent one was lost, and is 0."""
     zeros, filled = dict.fromkeys(sleeves, table.zero()), dict(table.rows)
     groups = groups_of(table) if table.is_whole else []
@@ -182,10 +180,10 @@ def value_causes(
     """The causes of the account weights, and of any further mistake in the household's."""
     right = next(suspects)
     pooled_right = pooled(right, household.cash)
-    accounts = _if_readable(accounts, right, household.cash, household.targets)
-    weights = _if_readable(weights, pooled_right, [HOUSEHOLD], household.targets)
-    accounts = _with_lost_cells(accounts, household.cash, household.targets)
-    weights = _with_lost_cells(weights, [HOUSEHOLD], household.targets)
+    accounts = if_readable(accounts, right, household.cash, household.targets)
+    weights = if_readable(weights, pooled_right, [HOUSEHOLD], household.targets)
+    accounts = with_lost_cells(accounts, household.cash, household.targets)
+    weights = with_lost_cells(weights, [HOUSEHOLD], household.targets)
     for_accounts, for_household = tee(chain([right], suspects))
     culprit = find_culprit(accounts, for_accounts)
     causes = set(table_causes(accounts, culprit, right, household, total))

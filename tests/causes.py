@@ -73,7 +73,7 @@ def drift_causes(
     yield Cause.DRIFT_FORMULA
 
 
-def _only_lacks_precision(*tables: tuple[Table, dict[str, BySleeve]]) -> bool:
+def only_lacks_precision(*tables: tuple[Table, dict[str, BySleeve]]) -> bool:
     """Whether each table's figures are all near the right ones, and not all close enough."""
     is_wrong = False
     for table, right in tables:
@@ -98,7 +98,7 @@ def weight_causes(report: Report, household: Household, answer: Answer) -> set[C
     found = re.match(r"\d{4}-\d\d-\d\d", as_of) if isinstance(as_of, str) else None
     day = found[0] if found else answer.as_of
     causes |= date_causes(day, household, answer) | ({Cause.FORMAT} if as_of != day else set())
-    if _only_lacks_precision(
+    if only_lacks_precision(
         (accounts, answer.account_weights),
         (weights, {HOUSEHOLD: answer.household_weights}),
         (drift, {HOUSEHOLD: answer.drift}),
@@ -173,11 +173,11 @@ def names(causes: Iterable[Cause]) -> list[str]:
 
 
 def diagnose(
-    path: Source, household: Household, answer: Answer, faults: Faults
+    source: Source, household: Household, answer: Answer, faults: Faults
 ) -> dict[str, list[str]]:
     """Each metric's causes: none where it passes, and `other` where nothing fits."""
     try:
-        report = read_report(path)
+        report = read_report(source)
     except UnreadableError as error:
         cause = Cause.NO_REPORT if isinstance(error, NoReportError) else Cause.FORMAT
         return {metric: names([cause]) for metric in faults}

@@ -6,6 +6,9 @@ from statistics import median_low, multimode
 from reference import BySleeve
 from submission import is_number
 
+# grading.py writes these in a fault, and they are read back from it.
+IN_ACCOUNT, UNKNOWN = "account_weights.", "got the unknown"
+
 
 def _given(accounts: object, account: str, sleeve: str) -> float:
     row = accounts.get(account) if isinstance(accounts, dict) else None
@@ -16,7 +19,7 @@ def _given(accounts: object, account: str, sleeve: str) -> float:
 def _money_misses(accounts: object, right: dict[str, BySleeve]) -> dict[str, float]:
     """How far each account cell is out, apart from the error in the household's total."""
     cells = {
-        f"account_weights.{account}.{sleeve}": (_given(accounts, account, sleeve), float(weight))
+        f"{IN_ACCOUNT}{account}.{sleeve}": (_given(accounts, account, sleeve), float(weight))
         for account, row in right.items()
         for sleeve, weight in row.items()
     }
@@ -34,6 +37,6 @@ def most_helpful_first(
 
     def rank(fault: str) -> tuple[bool, float]:
         where, _, what = fault.partition(": ")
-        return not what.startswith("got the unknown"), -misses.get(where, -1)
+        return not what.startswith(UNKNOWN), -misses.get(where, -1)
 
     return sorted(faults, key=rank)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain, islice
 
-from fault_order import most_helpful_first
+from fault_order import IN_ACCOUNT, UNKNOWN, most_helpful_first
 from reference import Answer, BySleeve
 from submission import Report, Source, UnreadableError, is_number, read_report, show
 
 TOLERANCE = Fraction(1, 10**8)
 MAX_FAULTS = 20  # for each metric, to keep the log short
+RAISED = "raised"  # follows a metric's name in its fault, where it crashed
 
 Faults = dict[str, list[str]]
 
@@ -36,7 +37,7 @@ def figure_faults(
             yield f"{where}.{sleeve}: got {given_at(given, sleeve)}, expected {float(figure)}"
     for sleeve in given:
         if sleeve not in right:
-            yield f"{where}: got the unknown sleeve {show(sleeve)}, expected {', '.join(right)}"
+            yield f"{where}: {UNKNOWN} sleeve {show(sleeve)}, expected {', '.join(right)}"
 
 
 def account_faults(given: object, right: dict[str, BySleeve]) -> Iterator[str]:
@@ -44,12 +45,12 @@ def account_faults(given: object, right: dict[str, BySleeve]) -> Iterator[str]:
         yield f"account_weights: got {show(given)}, expected an object of accounts"
         return
     for account, weights in right.items():
-        where = f"account_weights.{account}"
+        where = IN_ACCOUNT + account
         yield from figure_faults(where, given.get(account, {}), weights, may_omit_zero=True)
     known = ", ".join(right)
     for account in given:
         if account not in right:
-            yield f"account_weights: got the unknown account {show(account)}, expected {known}"
+            yield f"account_weights: {UNKNOWN} account {show(account)}, expected {known}"
 
 
 def as_of_and_weights(report: Report, answer: Answer) -> Iterator[str]:
@@ -129,7 +130,7 @@ def grade(path: Source, answer: Answer) -> Faults:
             faults[metric] = shortened(check(report, answer))
         except (Exception, SystemExit) as error:  # an error would drop the trial from Harbor's mean
             traceback.print_exc()
-            faults[metric] = [f"{metric} raised {type(error).__name__} on this report"]
+            faults[metric] = [f"{metric} {RAISED} {type(error).__name__} on this report"]
     return faults
 
 

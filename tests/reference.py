@@ -8,7 +8,7 @@ from household import Household
 
 BySleeve = dict[str, Fraction]
 
-_ON_EDGE = Fraction(1, 10**12)  # a drift this near a band's edge is on it, and no breach
+ON_EDGE = Fraction(1, 10**12)  # a drift this near a band's edge is on it, and no breach
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def total_value(values: dict[str, BySleeve]) -> Fraction:
 def find_breaches(household: Household, drift: BySleeve) -> set[tuple[str, str]]:
     breaches = set()
     for sleeve, amount in drift.items():
-        target, size = household.targets[sleeve], abs(amount) - _ON_EDGE
+        target, size = household.targets[sleeve], abs(amount) - ON_EDGE
         if size > household.absolute_band:
             breaches.add((sleeve, "absolute"))
         if target and size > household.relative_band * target:

@@ -63,8 +63,8 @@ def read_bounded(path: Path) -> bytes:
         raise UnreadableError(f"cannot be read: {show(str(error))}") from None
 
 
-def read_report(path: Source) -> Report:
-    content = path if isinstance(path, bytes) else read_bounded(path)
+def read_report(source: Source) -> Report:
+    content = source if isinstance(source, bytes) else read_bounded(source)
     if not content:
         raise NoReportError("is empty")
     if len(content) > MAX_BYTES:

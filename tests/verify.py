@@ -32,7 +32,7 @@ def explain(faults: list[str], causes: list[str], hints: Hints) -> str:
 
 
 @contextmanager
-def _optional() -> Iterator[None]:
+def optional() -> Iterator[None]:
     """The cause*.py files are imported in here, so that even a broken one costs no reward."""
     try:
         yield
@@ -46,7 +46,7 @@ def likely_causes(
     report: Source, household: Household, answer: Answer, faults: Faults
 ) -> dict[str, list[str]]:
     if any(faults.values()):
-        with _optional():
+        with optional():
             from causes import diagnose
 
             causes = diagnose(report, household, answer, faults)
@@ -56,7 +56,7 @@ def likely_causes(
 
 def hints_for(causes: dict[str, list[str]], household: Household, answer: Answer) -> Hints:
     if any(causes.values()):
-        with _optional():
+        with optional():
             from cause_hints import hint
 
             return {c: str(hint(c, household, answer)) for found in causes.values() for c in found}

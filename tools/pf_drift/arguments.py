@@ -1,8 +1,13 @@
-"""Read the values of the command line's flags, or say what is wrong with them."""
+"""The command line's parser, which reads each flag or says what is wrong with it."""
 
 import argparse
 import re
 from fractions import Fraction
+from functools import partial
+from pathlib import Path
+
+from pf_drift.export import NETWORKS
+from pf_drift.task import TASK, generate, identity
 
 MAX_SEEDS = 100_000
 
@@ -40,7 +45,7 @@ def parse_org(text: str) -> str:
     return text
 
 
-def parse_reward(text: str, what: str = "reward") -> Fraction:
+def parse_fraction(what: str, text: str) -> Fraction:
     """Exactly as typed, so that a mean of 0.9 is not under 0.9."""
     if not re.fullmatch(r"[0-9]*\.?[0-9]+", text) or Fraction(text) > 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a {what} from 0 to 1, such as 0.9")
@@ -57,3 +62,85 @@ def parse_workers(text: str) -> int:
     if not re.fullmatch(r"[0-9]+", text) or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1")
     return int(text)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="pf-drift",
+        description="Tools for the drift task.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,  # keeps --version on one line
+    )
+    version = f"pf-drift {identity()[1]}, task in {TASK}".replace("%", "%%")
+    parser.add_argument("--version", action="version", version=version)
+    commands = parser.add_subparsers(dest="name", required=True, metavar="COMMAND")
+    seeds_help = "ranges and lists, as in 1-5,42"
+    kind = argparse.ArgumentParser(add_help=False)
+    kind.add_argument("--kind", choices=generate.KINDS, default="clean", help="default: clean")
+    rates = argparse.ArgumentParser(add_help=False)
+    form = rates.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON")
+    form.add_argument("--markdown", action="store_true", help="print tables for a pull request")
+    rates.add_argument(
+        "--fail-under",
+        type=partial(parse_fraction, "reward"),
+        metavar="X",
+        help="exit 1 if a mean reward is under X, with errors as 0, or if trials may be missing",
+    )
+    rates.add_argument(
+        "--require-solved",
+        type=partial(parse_fraction, "share"),
+        metavar="X",
+        help="the same gate, on the share of seeds that are fully solved",
+    )
+
+    add = commands.add_parser
+    command = add("check", parents=[kind], help="prove the task on some seeds, with no container")
+    command.add_argument("--seeds", type=parse_seeds, default="1-5", help=seeds_help)
+    command.add_argument("--json", action="store_true", help="print JSON")
+
+    command = add("export", parents=[kind], help="write one Harbor task per seed")
+    command.add_argument("--seeds", type=parse_seeds, required=True, help=seeds_help)
+    command.add_argument(
+        "--network",
+        choices=NETWORKS,
+        default="policy",
+        help="policy: Harbor's no-network (default); none: no network, on any Docker or Podman; "
+        "public: an open network",
+    )
+    command.add_argument("--org", type=parse_org, help="the organisation in the tasks' names")
+    command.add_argument("dir", type=Path, metavar="DIR", help="gets a folder for each seed")
+
+    command = add("report", parents=[rates], help="sum up and compare finished Harbor jobs")
+    command.add_argument("jobs", type=Path, nargs="+", metavar="JOB_DIR", help="a job's own folder")
+
+    command = add("grade", help="grade one report, with no container")
+    command.add_argument("--seed", type=parse_seed, help="any integer from 0; omit it for a trial")
+    command.add_argument("--kind", choices=generate.KINDS, help="default: clean, or the trial's")
+    command.add_argument(
+        "file",
+        type=lambda text: text if text == "-" else Path(text),  # Path would turn ./- into -
+        metavar="FILE",
+        help="a drift.json, or - for standard input; with no --seed, a trial's folder",
+    )
+    command.add_argument("--json", action="store_true", help="print JSON")
+
+    command = add("try", parents=[rates], help="score a program on many seeds")
+    command.add_argument("--kind", choices=generate.KINDS, help="default: clean")
+    command.add_argument(
+        "--seeds", type=parse_seeds, default="1-20", help=f"{seeds_help}; default: 1-20"
+    )
+    command.add_argument(
+        "--timeout", type=parse_seconds, default=60, help="seconds for each seed; default: 60"
+    )
+    command.add_argument("--workers", type=parse_workers, help="default: one for each usable core")
+    command.add_argument(
+        "command",
+        nargs="+",
+        metavar="COMMAND",
+        help="after --; {app} in it stands for the seed's folder, which is also in APP_DIR",
+    )
+
+    command = add("show", parents=[kind], help="print one household and its traps")
+    command.add_argument("--seed", type=parse_seed, required=True, help="any integer from 0")
+    command.add_argument("--out", type=Path, metavar="APP", help="also write its inputs here")
+    return parser

@@ -12,7 +12,18 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pf_drift.task import TASK, folder, generate, grading, household, reference, submission, verify
+from pf_drift.task import (
+    TASK,
+    Answer,
+    Household,
+    folder,
+    generate,
+    grading,
+    household,
+    reference,
+    submission,
+    verify,
+)
 
 _PATH = re.compile(r'(?=.*(?:[/\\]|\.json$))[^\n{}\[\]"]+')  # one line that cannot be JSON
 
@@ -41,7 +52,7 @@ def _plain(node: Any, copies: dict[int, Any]) -> Any:
     return float(node) if isinstance(node, Real | Decimal) and not isinstance(node, int) else node
 
 
-def to_json(report: object) -> bytes:
+def _to_json(report: object) -> bytes:
     """The report's JSON, cut off once it is past the verifier's limit."""
     content = bytearray()
     # Compact, so that the limit falls only on a report that cannot be written within it.
@@ -52,7 +63,7 @@ def to_json(report: object) -> bytes:
     return bytes(content)
 
 
-def as_floats(figures: reference.BySleeve) -> dict[str, float]:
+def _as_floats(figures: reference.BySleeve) -> dict[str, float]:
     return {sleeve: float(figure) for sleeve, figure in figures.items()}
 
 
@@ -95,11 +106,11 @@ class Problem:
     @property
     def answer(self) -> dict[str, Any]:
         """A report that scores 1.0."""
-        answer, drift = self._answer, as_floats(self._answer.drift)
+        answer, drift = self._answer, _as_floats(self._answer.drift)
         return {
             "as_of": answer.as_of,
-            "account_weights": {a: as_floats(row) for a, row in answer.account_weights.items()},
-            "household_weights": as_floats(answer.household_weights),
+            "account_weights": {a: _as_floats(row) for a, row in answer.account_weights.items()},
+            "household_weights": _as_floats(answer.household_weights),
             "drift": drift,
             "breaches": [
                 {"sleeve": sleeve, "rule": rule, "drift": drift[sleeve]}
@@ -132,7 +143,9 @@ class Problem:
             elif isinstance(report, str):
                 source = report[: submission.MAX_BYTES + 1].encode(errors="surrogatepass")
             else:
-                source = bytes(report) if isinstance(report, bytes | bytearray) else to_json(report)
+                source = (
+                    bytes(report) if isinstance(report, bytes | bytearray) else _to_json(report)
+                )
         except Exception as error:  # a dict may hold anything
             why = submission.show(str(error))
             return self._unreadable(f"the report cannot be written as JSON: {why}")
@@ -145,3 +158,8 @@ class Problem:
         causes = {metric: ["format"] for metric in faults}
         hints = verify.hints_for(causes, self._household, self._answer)
         return Result(grading.rewards(faults), causes, faults, hints)
+
+
+def worked_out(problem: Problem) -> tuple[Household, Answer]:
+    """The problem's household and its exact answer, for this package to read and not to change."""
+    return problem._household, problem._answer

@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
-from pf_drift.problem import Problem
-from pf_drift.task import cause_hints, household, reference
+from pf_drift.problem import Problem, worked_out
+from pf_drift.task import cause_hints, reference
 
 _BAND, _SIDE = 5, 9  # a bar's cells from the target to a band, and to either end
 
@@ -22,8 +22,7 @@ def _bar(drift: Fraction, band: Fraction, is_breach: bool) -> str:
 
 
 def show(problem: Problem) -> str:
-    inputs = household.parse_household(problem.files)
-    answer = reference.work_out(inputs)
+    inputs, answer = worked_out(problem)
     values = reference.market_values(inputs, dict.fromkeys(inputs.held, answer.as_of))
     total = float(reference.total_value(values))
     absolute, relative = inputs.absolute_band, inputs.relative_band

@@ -1,4 +1,4 @@
-"""Tables in plain text and Markdown, in which other people's names stay text."""
+"""Lines and tables, plain or in Markdown, in which other people's names stay text."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,10 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def lines_to_text(lines: list[str]) -> str:
+    return "\n".join(map(printable, lines))
 
 
 def align(rows: Sequence[Sequence[object]]) -> str:

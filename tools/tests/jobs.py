@@ -3,6 +3,8 @@
 import json
 from uuid import uuid4
 
+from pf_drift.jobs.summary import summarize
+
 from example import write
 
 NAME = "portfolio-agent-evals/pf-analyze-weights-drift"
@@ -26,3 +28,7 @@ def write_job(folder, trials, unfinished=0):
     files = {f"t{n:05}__a/result.json": json.dumps(result) for n, result in enumerate(trials)}
     planned = json.dumps({"n_total_trials": len(trials) + unfinished})
     return write(folder, files | {"result.json": planned})
+
+
+def summary_of(*jobs):
+    return summarize(list(jobs))

@@ -10,17 +10,16 @@ import time
 import pytest
 from pf_drift.cli import main
 from pf_drift.jobs.stats import sign_test
-from pf_drift.jobs.summary import summarize
 
 from example import write
-from jobs import NAME, trial
+from jobs import NAME, summary_of, trial
 
 
 def test_rows_pool_nothing_different(job):
     first = [trial(1, 1), trial(2, 1, task=NAME), trial(3, 1, agent="b")]
     first += [trial(4, 1, task="lab/pf-analyze-weights-drift-messy-4")]
     first += [trial(5, 1, kwargs={"x": 1, "y": 2}), trial(6, 1, kwargs={"y": 2, "x": 1})]
-    rows = summarize(job("z", first), job("y", [trial(7, 1)]))["agents"]
+    rows = summary_of(job("z", first), job("y", [trial(7, 1)]))["agents"]
     assert [
         (r["job"][-1], r["agent"], r["settings"], r["kind"], [t["seed"] for t in r["trials"]])
         for r in rows
@@ -36,7 +35,7 @@ def test_rows_pool_nothing_different(job):
 def test_other_tasks_are_skipped_and_a_trial_counts_once(job, tmp_path):
     foreign = {"id": "f", "task_name": f"{NAME}-2-hard", "verifier_result": {"rewards": {"x": 7}}}
     first = job("first", [trial(1, 1), foreign])
-    summary = summarize(first, first, shutil.copytree(first, tmp_path / "copy"))
+    summary = summary_of(first, first, shutil.copytree(first, tmp_path / "copy"))
     assert [row["scored"] for row in summary["agents"]] == [1]
     assert (summary["other_tasks"], summary["unfinished"], summary["job"]) == (1, 0, str(first))
 
@@ -44,7 +43,7 @@ def test_other_tasks_are_skipped_and_a_trial_counts_once(job, tmp_path):
 def test_more_attempts_do_not_narrow_an_interval(job):
     trials = [trial(seed, float(seed < 5)) for seed in range(10)]
     trials += [trial(0, 1) for _ in range(30)]
-    [row] = summarize(job("j", trials))["agents"]
+    [row] = summary_of(job("j", trials))["agents"]
     expected = {"value": 0.5, "low": 0.2366, "high": 0.7634}
     assert (row["seeds"], row["scored"]) == (10, 40)
     assert row["mean_reward"] == row["solved"] == pytest.approx(expected, abs=5e-5)
@@ -63,7 +62,7 @@ def test_rows_are_compared_with_the_first_of_their_kind_on_shared_seeds(job):
     old = [trial(seed, reward) for seed, reward in enumerate([0, 0, 0.5, 1, 1, None, 0])]
     new = [trial(seed, reward) for seed, reward in enumerate([1, 0.5, 1, 1, 0.5, 1])]
     new += [trial(0, 0), messy]
-    [pair] = summarize(job("old", old), job("new", new))["comparisons"]
+    [pair] = summary_of(job("old", old), job("new", new))["comparisons"]
     assert pair == {
         **{"baseline": 0, "other": 1, "seeds": 5, "mean_difference": 0.2},
         **{"better": 3, "worse": 1, "same": 1, "p": 0.625, "tasks_differ": 0},
@@ -91,7 +90,7 @@ def test_cost_time_and_exceptions_are_of_scored_trials(job, report):
     trials += [trial(3, None, **spent(1, 9, 59, "Auth")), trial(1, 1, agent="b")]
     folder = job("j", trials)
     keys = "mean_tokens", "mean_cost_usd", "mean_agent_seconds", "exceptions"
-    assert [[row[key] for key in keys] for row in summarize(folder)["agents"]] == [
+    assert [[row[key] for key in keys] for row in summary_of(folder)["agents"]] == [
         [2000, 0.5, 20, {"Down": 1}],
         [None, None, None, {}],
     ]
@@ -141,7 +140,7 @@ def test_a_comparison_across_versions_of_the_task_has_a_note(job, report, form):
         return job(name, [trial(n, 1, task_checksum=c) for n, c in enumerate(checksums)])
 
     old, new, same = run("old", "abcd"), run("new", ["a", "x", "y", None]), run("same", "ab")
-    summary = summarize(old, new, same)
+    summary = summary_of(old, new, same)
     assert [pair["tasks_differ"] for pair in summary["comparisons"]] == [2, 0]
     assert summary["agents"][1]["trials"][1]["task_checksum"] == "x"
     assert "the task differs on 2 of 4 seeds" in report(old, new, *form)[1]
@@ -155,28 +154,28 @@ def test_a_job_from_a_diff_is_partial_and_fails_the_gate(job, report, action, is
     folder = write(job("j", [trial(5, 1), trial(6, 1)]), {"config.json": config})
     status, out, err = report(folder, "--fail-under", "0.9", *form)
     assert [status, "-f ERROR -f CancelledError" in out, "is partial" in err] == [is_partial] * 3
-    assert summarize(folder)["partial_jobs"] == [str(folder)] * is_partial
+    assert summary_of(folder)["partial_jobs"] == [str(folder)] * is_partial
 
 
 @pytest.mark.parametrize("left", [[], ["t00002__b"]])
 def test_a_cut_off_trial_is_finished_once_a_resumed_job_has_run_it_again(job, report, left):
     folder = job("j", [trial(0, 1), trial(1, 1)], unfinished=len(left))
     write(folder, {f"{name}/result.json": '{"id' for name in ["t00001__b", *left]})
-    assert summarize(folder)["unfinished_trials"] == [str(folder / name) for name in left]
+    assert summary_of(folder)["unfinished_trials"] == [str(folder / name) for name in left]
     assert report(folder, "--fail-under", "1")[0] == len(left)
 
 
 def test_a_copy_of_a_trial_does_not_finish_another(job):
     folder = write(job("j", [trial(0, 1)], unfinished=1), {"cut/result.json": ""})
     shutil.copytree(folder / "t00000__a", folder / "copy")
-    assert summarize(folder)["unfinished"] == 1
+    assert summary_of(folder)["unfinished"] == 1
 
 
 def test_a_job_from_before_reward_valid_is_scored_by_its_rewards(job):
     trials = [trial(1, 1), trial(2, 0), trial(3, None), trial(4, 1, verifier_result={})]
     for result in trials:
         del result["reward_valid"]
-    [row] = summarize(job("j", trials))["agents"]
+    [row] = summary_of(job("j", trials))["agents"]
     assert (row["scored"], row["errored"], row["mean_reward"]["value"]) == (2, 2, 0.5)
 
 
@@ -266,7 +265,7 @@ def test_a_comparison_names_the_conditions_that_differ(job, report, old, new, fi
 
 def test_a_condition_of_only_some_of_a_rows_trials_is_named(job):
     new = job("new", [trial(1, 1), trial(2, 1) | {"config": {"source_trial": {"path": "old"}}}])
-    [pair] = summarize(job("old", [trial(1, 1)]), new)["comparisons"]
+    [pair] = summary_of(job("old", [trial(1, 1)]), new)["comparisons"]
     assert pair["conditions_differ"] == ["source_trial"]
 
 
@@ -278,7 +277,7 @@ def test_a_regrade_of_either_row_says_that_its_first_conditions_are_lost(job, re
 
     old, new, third = map(run, ["old", "new", "third"])
     is_told = "old" in regraded or "new" in regraded
-    assert summarize(old, new, third)["comparisons"][0]["regraded"] is is_told
+    assert summary_of(old, new, third)["comparisons"][0]["regraded"] is is_told
     note = "regraded, and the conditions of their first run are not recorded"
     assert [note in report(old, new, *form)[1] for form in ([], ["--markdown"])] == [is_told] * 2
 
@@ -288,6 +287,6 @@ def test_a_job_from_a_diff_keeps_its_conditions_and_is_not_regraded(job, action,
     config = {"source_trial": {"action": "regrade", "path": "old"}, "timeout_multiplier": 2}
     new = job("new", [trial(1, 1) | {"config": config}])
     write(new, {"config.json": json.dumps({"source_jobs": [{"action": action}]})})
-    [pair] = summarize(job("old", [trial(1, 1)]), new)["comparisons"]
+    [pair] = summary_of(job("old", [trial(1, 1)]), new)["comparisons"]
     assert pair["regraded"] is is_regraded
     assert pair["conditions_differ"] == ["source_trial"] * is_regraded + ["timeout_multiplier"]

@@ -23,7 +23,7 @@ NEW_KIND, NEW_TASK = "Add a kind of seed", "Start your own task"
 # Where each of the manual's places ends.
 BEFORE = {
     "environment/generate.py": "def generate(",
-    "tools/pf_drift/proof/promises.py": "def _lineage(",
+    "tools/pf_drift/proof/promises.py": "def lineage(",
     "tools/pf_drift/proof/blind.py": '@blind("band_inclusive"',
 }
 
@@ -221,7 +221,7 @@ def test_a_new_task_with_the_manuals_metric_and_a_careless_one_passes_the_manual
     text = grading.read_text()
     edit(grading, text[text.index("def is_close") : text.index("def shortened")], metric)
     edit(grading, "def shortened", f"{CARELESS_METRIC}def shortened")
-    edit(grading, "from fault_order import most_helpful_first\n", "")
+    edit(grading, "from fault_order import IN_ACCOUNT, UNKNOWN, most_helpful_first\n", "")
     edit(grading, "Answer, BySleeve", "Answer")
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     env = os.environ | {"PATH": path, "TMPDIR": str(task.parent)}

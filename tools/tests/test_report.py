@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from pf_drift.cli import main
 from pf_drift.jobs.stats import estimate
-from pf_drift.jobs.summary import summarize
 
 from example import write
+from jobs import summary_of
 
 CAREFUL, BLIND, ERRORED = "main__hg8xzaw", "main__whuHhoB", "main__TdtSRKy"
 
@@ -30,7 +30,7 @@ def change(trial, **keys):
 def as_one_agent(job):
     for trial in job.glob("main__*"):
         change(trial, agent_info={"name": "oracle", "model_info": None})
-    [group] = summarize(job)["agents"]
+    [group] = summary_of(job)["agents"]
     return group
 
 
@@ -85,7 +85,7 @@ def test_cut_off_details_cost_a_trial_only_its_causes(job, content):
 
 def test_trials_with_no_whole_result_are_unfinished(job):
     write(job, {f"{BLIND}/result.json": '{"id": ', "main__running/config.json": "{}"})
-    summary = summarize(job)
+    summary = summary_of(job)
     assert summary["unfinished"] == 3
     assert summary["unfinished_trials"] == [str(job / "main__running"), str(job / BLIND)]
 
@@ -161,4 +161,4 @@ def test_a_damaged_file_gets_one_line(job, name, text, capsys):
 
 def test_a_stored_job_gives_the_golden_summary(monkeypatch):
     monkeypatch.chdir(Path(__file__).parent)
-    assert summarize(Path("job")) == json.loads(Path("job-summary.json").read_text())
+    assert summary_of(Path("job")) == json.loads(Path("job-summary.json").read_text())

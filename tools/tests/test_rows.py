@@ -8,10 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pf_drift.jobs.labels import labels
 from pf_drift.jobs.redact import redacted
-from pf_drift.jobs.render import render, render_markdown
-from pf_drift.jobs.summary import summarize
+from pf_drift.jobs.render import render_markdown, render_text
 
-from jobs import trial, write_job
+from jobs import summary_of, trial, write_job
 
 FORMS = [[], ["--json"], ["--markdown"]]
 
@@ -29,7 +28,7 @@ FORMS = [[], ["--json"], ["--markdown"]]
 )
 def test_agents_that_differ_in_anything_get_rows_of_their_own(job, report, good, bad, names):
     folder = job("j", [trial(1, 1, **good), trial(1, 0, **bad)])
-    summary = summarize(folder)
+    summary = summary_of(folder)
     assert labels(summary["agents"]) == names
     assert summary["comparisons"][0]["mean_difference"] == -1
     assert report(folder, "--fail-under", "0.5")[0] == 1
@@ -39,7 +38,7 @@ def test_what_is_unset_or_only_runs_the_job_splits_no_row(job):
     running = {"n_concurrent": 2, "concurrency_group": "g", "include_logs": ["*"]}
     unset = {"name": "a", "env": {}, "skills": [], "base_url": None, "resume_trajectory": False}
     configs = {}, running, {"exclude_logs": ["*"]}, unset
-    [row] = summarize(job("j", [trial(1, 1, config=config) for config in configs]))["agents"]
+    [row] = summary_of(job("j", [trial(1, 1, config=config) for config in configs]))["agents"]
     assert (row["scored"], row["config"]) == (4, {})
 
 
@@ -49,7 +48,7 @@ def test_what_is_unset_or_only_runs_the_job_splits_no_row(job):
 )
 def test_a_failed_set_up_joins_the_one_row_that_it_can_belong_to(job, versions, rows):
     trials = [trial(1, None, version="unknown"), *(trial(2, 1, version=v) for v in versions)]
-    summary = summarize(job("j", trials))
+    summary = summary_of(job("j", trials))
     assert [(row["version"], row["errored"]) for row in summary["agents"]] == rows
 
 
@@ -175,7 +174,7 @@ def test_real_harbor_options_show_no_credential(job, report, kwargs, form):
     ids=lambda value: str(value)[:20],
 )
 def test_a_label_spells_out_only_what_is_plainly_safe(job, value, shown):
-    rows = summarize(job("j", [trial(1, 1), trial(1, 1, kwargs={"p": value})]))["agents"]
+    rows = summary_of(job("j", [trial(1, 1), trial(1, 1, kwargs={"p": value})]))["agents"]
     assert re.fullmatch(rf"a \(p={shown or '<[0-9a-f]{4}>'}\)", labels(rows)[1])
 
 
@@ -184,7 +183,7 @@ def test_a_label_spells_out_only_what_is_plainly_safe(job, value, shown):
     [("1.0.3 (Claude Code)", True), ("1 me@host", False), ("1\n2", False), ("1 " * 31, False)],
 )
 def test_a_version_may_have_spaces_and_nothing_else_that_is_unsafe(job, version, is_shown):
-    rows = summarize(job("j", [trial(1, 1), trial(1, 1, version=version)]))["agents"]
+    rows = summary_of(job("j", [trial(1, 1), trial(1, 1, version=version)]))["agents"]
     shown = re.escape(version) if is_shown else "<[0-9a-f]{4}>"
     assert re.fullmatch(rf"a \(version={shown}\)", labels(rows)[1])
 
@@ -198,7 +197,7 @@ def test_a_version_shows_no_secret(job, report, form):
 
 def test_a_fingerprint_tells_prompts_apart_and_says_nothing_of_a_secret(job):
     prompts = "see http://a.test/1", "see http://a.test/2", "see http://b.test/1"
-    rows = summarize(job("j", [trial(1, 1, kwargs={"p": p}) for p in prompts]))["agents"]
+    rows = summary_of(job("j", [trial(1, 1, kwargs={"p": p}) for p in prompts]))["agents"]
     first, second, third = (label.split()[1] for label in labels(rows))
     assert first == second != third
 
@@ -229,6 +228,6 @@ planted = st.recursive(
 @given(planted, st.sampled_from(["kwargs", "config"]))
 def test_a_marker_in_a_list_or_a_text_with_a_space_is_never_pasted(tmp_path_factory, value, part):
     trials = [trial(1, 1), trial(1, 0, **{part: {"option": value}})]
-    summary = summarize(write_job(tmp_path_factory.mktemp("job"), trials))
-    for text in render(summary), render_markdown(summary):
+    summary = summary_of(write_job(tmp_path_factory.mktemp("job"), trials))
+    for text in render_text(summary), render_markdown(summary):
         assert ("option" in text, "MARKER" in text) == (True, False)

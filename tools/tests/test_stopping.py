@@ -91,9 +91,7 @@ def test_two_stops_at_once_give_no_traceback(monkeypatch):
 
 def test_ctrl_c_needs_no_signal_masks(monkeypatch):
     monkeypatch.delattr(signal, "pthread_sigmask")
-    monkeypatch.setattr(
-        "pf_drift.jobs.summary.summarize", lambda _: signal.raise_signal(signal.SIGINT)
-    )
+    monkeypatch.setattr("pf_drift.cli.summarize", lambda *_: signal.raise_signal(signal.SIGINT))
     assert main(["report", "job"]) == 130
 
 

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pf_drift.attempts.run import Attempt
-from pf_drift.explain import work_out_first_cell
-from pf_drift.jobs.labels import name_of
+from pf_drift.explain import explain_result
 from pf_drift.jobs.read import Trial
-from pf_drift.jobs.render import describe, lines_to_text, render_agent
+from pf_drift.jobs.render import describe, rate_lines
 from pf_drift.jobs.summary import summarize_agent
 from pf_drift.problem import Problem, Result
 from pf_drift.shapes import Summary
-from pf_drift.task import verify
+from pf_drift.text import lines_to_text
 
 _MAX_SEEDS, _MAX_FAULTS, _MAX_ERROR_LINES = 5, 2, 20
 
@@ -23,7 +22,8 @@ def _causes(result: Result) -> list[str]:
 def summarize_attempts(attempts: list[Attempt], program: str, kind: str) -> Summary:
     trials = [
         Trial(
-            folder=Path(f"seed {attempt.seed}"),
+            job="",
+            name=f"seed {attempt.seed}",
             agent=Path(program).name,
             model=None,
             rewards=attempt.result.rewards,
@@ -38,27 +38,13 @@ def summarize_attempts(attempts: list[Attempt], program: str, kind: str) -> Summ
     return {
         "job": "",
         "jobs": [],
-        "agents": [summarize_agent(trials) | {"job": ""}],
+        "agents": [summarize_agent(trials)],
         "comparisons": [],
         "other_tasks": 0,
         "unfinished": 0,
         "unfinished_trials": [],
         "partial_jobs": [],
     }
-
-
-def explain_result(
-    problem: Problem, result: Result, max_faults: int | None = None
-) -> Iterator[str]:
-    """Each metric's score, and where it was lost, its causes, hints, faults and working."""
-    hints = result.hints
-    for metric, faults in result.faults.items():
-        causes, shown = result.causes[metric], faults[:max_faults]
-        lines = verify.explain(shown, causes, hints).splitlines()
-        lines += work_out_first_cell(problem, shown)
-        hints = {cause: hint for cause, hint in hints.items() if cause not in causes}
-        yield f"{metric}: {result.rewards[metric]}"
-        yield from (f"  {line}" for line in lines)
 
 
 def _other_hints(attempts: list[Attempt], explained: Attempt | None) -> Iterator[str]:
@@ -105,5 +91,5 @@ def render_attempts(summary: Summary, attempts: list[Attempt]) -> str:
     lines = [f"  {trial['trial']}  ({describe(trial)})" for trial in row["to_open"][:_MAX_SEEDS]]
     if more := len(row["to_open"][_MAX_SEEDS:]):
         lines.append(f"  and {more:,} more")
-    rates = render_agent(row | {"to_open": []}, f"{name_of(row)} ({row['kind']})").splitlines()
+    rates = rate_lines(row, f"{row['agent']} ({row['kind']})")
     return lines_to_text([*rates, *lines, *_first_losses(attempts, row["kind"])])

@@ -1,4 +1,4 @@
-"""Name a report's rows, with no more than it takes to tell them apart."""
+"""Name a summary's rows, with no more than it takes to tell them apart."""
 
 import json
 import re
@@ -12,7 +12,7 @@ _UNSAFE = r"[\s=@]"
 _UNSAFE_IN_A_VERSION = rf"(?! ){_UNSAFE}"  # spares the spaces of `1.0.3 (Claude Code)`
 
 
-def name_of(row: AgentRow) -> str:
+def _name_of(row: AgentRow) -> str:
     return " with ".join(filter(None, (row["agent"], row["model"])))
 
 
@@ -47,11 +47,11 @@ def labels(rows: list[AgentRow]) -> list[str]:
     traits = list(map(_traits, rows))
     for row, own in zip(rows, traits, strict=True):
         marks = {*own, row["job"]}
-        shared[name_of(row)] = shared.get(name_of(row), marks) & marks
+        shared[_name_of(row)] = shared.get(_name_of(row), marks) & marks
     shows_kind = any(row["kind"] != "clean" for row in rows)
     found = []
     for row, own in zip(rows, traits, strict=True):
-        name, job = name_of(row), row["job"]
+        name, job = _name_of(row), row["job"]
         notes = [trait for trait in own if trait not in shared[name]]
         notes += [row["kind"]] if shows_kind else []
         notes += [] if job in shared[name] else [job]

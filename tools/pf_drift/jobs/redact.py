@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 # Harbor's own words for a sensitive name, and then two more.
-SECRETS = ("key", "token", "secret", "password", "credential", "auth", "cookie", "passwd")
+_WORDS = ("key", "token", "secret", "password", "credential", "auth", "cookie", "passwd")
 HIDDEN = "***"
 
 # Spares `max_tokens` and `maxTokens`, but not `tokenString`.
-_SECRET = re.compile(f"(?![Tt]okens(?![a-z])|TOKENS(?![A-Z]))(?i:{'|'.join(SECRETS)})")
+_SECRET = re.compile(f"(?![Tt]okens(?![a-z])|TOKENS(?![A-Z]))(?i:{'|'.join(_WORDS)})")
 _HOLDS_SECRETS = re.compile("header|(^|_)(env|environment|args|command)$", re.IGNORECASE)
 # As in `KEY=x`, `"key": "x"` and `key: x`, but not the import path `oauth_agent:Main`.
 _ASSIGNMENT = re.compile(

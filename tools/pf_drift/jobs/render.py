@@ -1,13 +1,13 @@
-"""A report as text for a terminal, or as Markdown for a pull request."""
+"""A summary as text for a terminal, or as Markdown for a pull request."""
 
 from collections.abc import Callable, Iterator
 from typing import Literal
 
 from pf_drift.jobs.labels import labels
 from pf_drift.shapes import AgentRow, Comparison, Difference, Estimate, Summary, TrialToOpen
-from pf_drift.text import align, code, markdown_table, printable
+from pf_drift.text import align, code, lines_to_text, markdown_table
 
-RATES: dict[Literal["mean_reward", "solved", "as_of_and_weights", "breaches_exact"], str] = {
+_RATES: dict[Literal["mean_reward", "solved", "as_of_and_weights", "breaches_exact"], str] = {
     "mean_reward": "mean reward",
     "solved": "fully solved",
     "as_of_and_weights": "as_of_and_weights",
@@ -15,11 +15,11 @@ RATES: dict[Literal["mean_reward", "solved", "as_of_and_weights", "breaches_exac
 }
 
 
-def counts(found: dict[str, int]) -> str:
+def _counts(found: dict[str, int]) -> str:
     return ", ".join(f"{name} {count}" for name, count in found.items())
 
 
-def usage(row: AgentRow) -> str:
+def _usage(row: AgentRow) -> str:
     figures = {
         "{:,.0f} tokens": row["mean_tokens"],
         "${:.4f}": row["mean_cost_usd"],
@@ -28,7 +28,7 @@ def usage(row: AgentRow) -> str:
     return ", ".join(form.format(mean) for form, mean in figures.items() if mean is not None)
 
 
-def difference(pair: Difference) -> str:
+def _difference(pair: Difference) -> str:
     return "none" if pair["mean_difference"] is None else f"{pair['mean_difference']:+.3f}"
 
 
@@ -61,61 +61,62 @@ def describe(trial: TrialToOpen) -> str:
     return ", ".join(filter(None, (outcome, *trial["causes"], trial["exception"])))
 
 
-def left_out(summary: Summary) -> Iterator[str]:
+def _left_out(summary: Summary) -> Iterator[str]:
     if summary["other_tasks"]:
         yield f"Trials of other tasks, skipped: {summary['other_tasks']}"
     yield f"Unfinished trials: {summary['unfinished']}"
 
 
-def lines_to_text(lines: list[str]) -> str:
-    return "\n".join(map(printable, lines))
-
-
-def render_agent(group: AgentRow, label: str) -> str:
-    seeds = f", on {group['seeds']} seed{'s' * (group['seeds'] != 1)}" if group["seeds"] else ""
-    lines = [f"{label}: {group['scored']} scored, {group['errored']} errored"]
-    lines[0] += seeds
+def rate_lines(row: AgentRow, label: str) -> list[str]:
+    seeds = f", on {row['seeds']} seed{'s' * (row['seeds'] != 1)}" if row["seeds"] else ""
     form = "{value:.3f}  (95%: {low:.3f} to {high:.3f})"
-    rates = [("", name, form.format_map(rate)) for k, name in RATES.items() if (rate := group[k])]
-    lines += align(rates).splitlines()
+    rates = [("", name, form.format_map(rate)) for k, name in _RATES.items() if (rate := row[k])]
     notes = {
-        "causes": counts(group["causes"]),
-        "exceptions in scored trials": counts(group["exceptions"]),
-        "per scored trial": usage(group),
+        "causes": _counts(row["causes"]),
+        "exceptions in scored trials": _counts(row["exceptions"]),
+        "per scored trial": _usage(row),
     }
-    lines += [f"  {title}: {note}" for title, note in notes.items() if note]
-    seed_of = {trial["trial"]: f"  seed {trial['seed']}" for trial in group["trials"]}
-    for trial in group["to_open"]:
-        folder = trial["trial"]
-        lines.append(f"  open {folder}  ({describe(trial)}){seed_of.get(folder, '')}")
-    return lines_to_text(lines)
+    return [
+        f"{label}: {row['scored']} scored, {row['errored']} errored{seeds}",
+        *align(rates).splitlines(),
+        *(f"  {title}: {note}" for title, note in notes.items() if note),
+    ]
 
 
-def render(summary: Summary) -> str:
+def _trial_lines(row: AgentRow) -> Iterator[str]:
+    for trial in row["trials"]:
+        if trial["reward"] != 1:
+            yield f"  open {trial['trial']}  ({describe(trial)})  seed {trial['seed']}"
+
+
+def render_text(summary: Summary) -> str:
     names = labels(summary["agents"])
-    parts = list(map(render_agent, summary["agents"], names))
+    parts = [
+        lines_to_text([*rate_lines(row, name), *_trial_lines(row)])
+        for row, name in zip(summary["agents"], names, strict=True)
+    ]
     for pair in summary["comparisons"]:
         lines = [f"{names[pair['other']]} against {names[pair['baseline']]}"]
         for measure, found in _measures(pair).items():
             split = "{better} better, {worse} worse, {same} the same; p = {p:.3g}".format_map(found)
-            lines.append(f"  {measure}: mean difference {difference(found)}; seeds: {split}")
+            lines.append(f"  {measure}: mean difference {_difference(found)}; seeds: {split}")
         parts.append(lines_to_text([*lines, *(f"  note: {note}" for note in _notes(pair))]))
     unfinished = [f"  open {path}" for path in summary["unfinished_trials"]]
-    ending = [*_partial_notes(summary), *left_out(summary), *unfinished]
+    ending = [*_partial_notes(summary), *_left_out(summary), *unfinished]
     return "\n\n".join([*parts, lines_to_text(ending)])
 
 
-def interval(rate: Estimate | None) -> str:
+def _interval(rate: Estimate | None) -> str:
     return "{value:.3f} ({low:.3f} to {high:.3f})".format_map(rate) if rate else ""
 
 
 def render_markdown(summary: Summary) -> str:
     names = [code(label) for label in labels(summary["agents"])]
-    rates = ["agent", "seeds", "scored", "errored", *(f"{name} (95%)" for name in RATES.values())]
+    rates = ["agent", "seeds", "scored", "errored", *(f"{name} (95%)" for name in _RATES.values())]
     agents = [
         [name, row["seeds"], row["scored"], row["errored"]]
-        + [interval(row[key]) for key in RATES]
-        + [code(counts(row["causes"])), code(counts(row["exceptions"])), code(usage(row))]
+        + [_interval(row[key]) for key in _RATES]
+        + [code(_counts(row["causes"])), code(_counts(row["exceptions"])), code(_usage(row))]
         for name, row in zip(names, summary["agents"], strict=True)
     ]
     parts = [markdown_table([*rates, "causes", "exceptions", "per scored trial"], agents)]
@@ -124,7 +125,7 @@ def render_markdown(summary: Summary) -> str:
         pairs = [
             [
                 *(names[pair["other"]], names[pair["baseline"]], measure, pair["seeds"]),
-                *(difference(found), found["better"], found["worse"], found["same"]),
+                *(_difference(found), found["better"], found["worse"], found["same"]),
                 f"{found['p']:.3g}",
             ]
             for pair in comparisons
@@ -136,4 +137,4 @@ def render_markdown(summary: Summary) -> str:
         for pair in comparisons
         for note in _notes(pair, code)
     ]
-    return "\n\n".join([*parts, *_partial_notes(summary, code), *left_out(summary)])
+    return "\n\n".join([*parts, *_partial_notes(summary, code), *_left_out(summary)])

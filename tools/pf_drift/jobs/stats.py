@@ -9,7 +9,7 @@ from statistics import NormalDist, fmean
 
 from pf_drift.shapes import Estimate
 
-Z = NormalDist().inv_cdf(0.975)
+_Z = NormalDist().inv_cdf(0.975)
 
 
 @lru_cache(maxsize=1024)  # fractions are slow to make, and seeds share a few means
@@ -30,8 +30,8 @@ def estimate(scores: list[float]) -> Estimate | None:
     if not scores:
         return None
     n, mean = len(scores), fmean(scores)
-    centre = (n * mean + Z**2 / 2) / (n + Z**2)
-    reach = Z * sqrt(n * mean * (1 - mean) + Z**2 / 4) / (n + Z**2)
+    centre = (n * mean + _Z**2 / 2) / (n + _Z**2)
+    reach = _Z * sqrt(n * mean * (1 - mean) + _Z**2 / 4) / (n + _Z**2)
     low = centre - reach if mean > 0 else 0.0
     high = centre + reach if mean < 1 else 1.0
     return {"value": mean, "low": low, "high": high}

@@ -25,14 +25,14 @@ from pf_drift.shapes import (
 _Measure = Callable[[float], float]  # a trial's score, from its reward
 
 
-def mean_of(figures: Iterable[float | None]) -> float | None:
+def _mean_of(figures: Iterable[float | None]) -> float | None:
     known = [figure for figure in figures if figure is not None]
     return sum(known) / len(known) if known else None
 
 
-def outcome(trial: Trial) -> TrialToOpen:
+def _outcome(trial: Trial) -> TrialToOpen:
     return {
-        "trial": str(trial.folder),
+        "trial": trial.name,
         "reward": trial.rewards["reward"] if trial.rewards else None,
         "causes": trial.causes,
         "exception": trial.exception,
@@ -47,7 +47,7 @@ def summarize_agent(trials: list[Trial]) -> AgentRow:
         return estimate([float(mean) for mean in seeds.values()])
 
     return {
-        "job": str(first.folder.parent),
+        "job": first.job,
         "agent": redacted(first.agent),
         "model": redacted(first.model),
         "version": redacted(first.version),
@@ -63,12 +63,12 @@ def summarize_agent(trials: list[Trial]) -> AgentRow:
         "breaches_exact": rate(lambda rewards: rewards["breaches_exact"]),
         "causes": dict(Counter(cause for trial in trials for cause in trial.causes).most_common()),
         "exceptions": dict(Counter(t.exception for t in scored if t.exception).most_common()),
-        "mean_tokens": mean_of(trial.tokens for trial in scored),
-        "mean_cost_usd": mean_of(trial.cost_usd for trial in scored),
-        "mean_agent_seconds": mean_of(trial.agent_seconds for trial in scored),
-        "to_open": [entry for entry in map(outcome, trials) if entry["reward"] != 1],
+        "mean_tokens": _mean_of(trial.tokens for trial in scored),
+        "mean_cost_usd": _mean_of(trial.cost_usd for trial in scored),
+        "mean_agent_seconds": _mean_of(trial.agent_seconds for trial in scored),
+        "to_open": [entry for entry in map(_outcome, trials) if entry["reward"] != 1],
         "trials": [
-            TrialEntry(**outcome(t), seed=t.seed, task_checksum=t.task_checksum) for t in trials
+            TrialEntry(**_outcome(t), seed=t.seed, task_checksum=t.task_checksum) for t in trials
         ],
     }
 
@@ -103,7 +103,7 @@ def _difference(baseline: dict[int, Fraction], other: dict[int, Fraction]) -> Di
     }
 
 
-def compare(rows: list[AgentRow], conditions: list[set[Conditions]]) -> Iterator[Comparison]:
+def _compare(rows: list[AgentRow], conditions: list[set[Conditions]]) -> Iterator[Comparison]:
     """Each row against the first of its kind, on the seeds that both scored."""
     rewards, solved = ([_scores(row, measure) for row in rows] for measure in (float, _is_solved))
     tasks = list(map(_checksums, rows))
@@ -136,15 +136,15 @@ def _split_by_version(trials: list[Trial]) -> list[list[Trial]]:
     return [groups[version] for version in sorted(groups)]
 
 
-def summarize(folder: Path, *more: Path) -> Summary:
+def summarize(paths: list[Path]) -> Summary:
     folders: dict[Path, Path] = {}
-    for given in folder, *more:
+    for given in paths:
         folders.setdefault(given.resolve(), given)
     jobs = {given: read_job(given) for given in folders.values()}
     groups, seen = defaultdict(list), set()
     for place, job in enumerate(jobs.values()):
         for trial in job.trials:
-            if (identity := trial.id or trial.folder) not in seen:
+            if (identity := trial.id or trial.name) not in seen:
                 seen.add(identity)
                 settings = tuple(map(repr, trial.settings.items()))
                 config = tuple(map(repr, trial.config.items()))
@@ -154,10 +154,10 @@ def summarize(folder: Path, *more: Path) -> Summary:
     rows = list(map(summarize_agent, by_row))
     conditions = [{trial.conditions for trial in trials} for trials in by_row]
     return {
-        "job": str(folder),
+        "job": str(paths[0]),
         "jobs": [str(given) for given in jobs],
         "agents": rows,
-        "comparisons": list(compare(rows, conditions)),
+        "comparisons": list(_compare(rows, conditions)),
         "other_tasks": len({trial for job in jobs.values() for trial in job.other_tasks}),
         "unfinished": sum(job.unfinished for job in jobs.values()),
         "unfinished_trials": [str(path) for job in jobs.values() for path in job.started],
@@ -166,11 +166,11 @@ def summarize(folder: Path, *more: Path) -> Summary:
 
 
 def gate_failures(
-    summary: Summary, least: Fraction | None, least_solved: Fraction | None
+    summary: Summary, min_reward: Fraction | None, min_solved: Fraction | None
 ) -> Iterator[str]:
     """Why these jobs do not pass `--fail-under` and `--require-solved`, where either is given."""
     rows = summary["agents"]
-    gates = ("a mean reward", float, least), ("a fully solved share", _is_solved, least_solved)
+    gates = ("a mean reward", float, min_reward), ("a fully solved share", _is_solved, min_solved)
     if not (given := [(name, measure, x) for name, measure, x in gates if x is not None]):
         return
     for label, row in zip(labels(rows), rows, strict=True):

@@ -20,7 +20,7 @@ class Blind(NamedTuple):
 
 
 BLIND: dict[str, Blind] = {}
-AS_WRITTEN: list[tuple[str, tuple[str, ...]]] = []  # each name and its kinds, for `check` to vet
+REGISTERED: list[tuple[str, tuple[str, ...]]] = []  # each name and its kinds, for `check` to vet
 
 
 def blind(
@@ -30,7 +30,7 @@ def blind(
 
     def register(script: type[Careful]) -> type[Careful]:
         BLIND[name] = Blind(script, kinds_held_to(name, kinds), loses, causes)
-        AS_WRITTEN.append((name, kinds))
+        REGISTERED.append((name, kinds))
         return script
 
     return register
@@ -43,7 +43,7 @@ class NewestDate(Careful):
 
 
 @blind("missing_close_as_zero", EVERY, WEIGHTS, "lagging_ticker")
-class _MissingCloseAsZero(NewestDate):
+class MissingCloseAsZero(NewestDate):
     def price(self, ticker: str, as_of: str) -> float:
         return float(self.closes[ticker].get(as_of, 0))
 
@@ -158,7 +158,7 @@ class EmptyCloseCounted(Careful):
 
 
 @blind("empty_close_as_zero", MESSY, WEIGHTS, "price_gap")
-class _EmptyCloseAsZero(EmptyCloseCounted):
+class EmptyCloseAsZero(EmptyCloseCounted):
     def price(self, ticker: str, as_of: str) -> float:
         return float(self.closes[ticker].get(as_of, 0))
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from pf_drift import signals
-from pf_drift.proof.blind import AS_WRITTEN, BLIND
+from pf_drift.proof.blind import BLIND, REGISTERED
 from pf_drift.proof.promises import KINDS, kinds_held_to
 from pf_drift.proof.seed import SeedResult, check_seed, is_tried
 from pf_drift.proof.solutions import SHELL, SOLUTIONS, solutions_for
@@ -38,7 +38,7 @@ LAGGING_TICKER = Guess("lagging_ticker", attrgetter("lagging"), 0.15, "clean")
 DISTANCE = Guess("as_of_distance", attrgetter("distance"), 0.40, "messy")
 
 
-def _start_worker(scratch: str, queueing: synchronize.Lock) -> None:
+def start_once_queued(scratch: str, queueing: synchronize.Lock) -> None:
     """Wait until the seeds are queued: a death before that makes 3.11's pool print a traceback."""
     with queueing:
         pass
@@ -48,7 +48,7 @@ def _start_worker(scratch: str, queueing: synchronize.Lock) -> None:
 def check_seeds(seeds: list[int], kind: str) -> list[SeedResult]:
     results, queueing = [], Lock()
     with TemporaryDirectory(prefix="pf-drift-") as scratch:
-        pool = ProcessPoolExecutor(initializer=_start_worker, initargs=(scratch, queueing))
+        pool = ProcessPoolExecutor(initializer=start_once_queued, initargs=(scratch, queueing))
         try:
             with signals.deferred(), queueing:
                 futures = [
@@ -90,23 +90,24 @@ def commonest(guess: Guess, results: list[SeedResult]) -> tuple[float, int]:
     return count / len(results), results[guesses.index(best)].seed
 
 
-def _slips() -> Iterator[tuple[str, str]]:
+def traps_that_never_run() -> Iterator[tuple[str, str]]:
     """Each solution or kind that is so written that a trap would never run, and what is wrong."""
-    for name, kinds in *AS_WRITTEN, *((k, (k, KINDS[k].builds_on)) for k in KINDS):
+    for name, kinds in *REGISTERED, *((k, (k, KINDS[k].builds_on)) for k in KINDS):
         if isinstance(kinds, str):
             yield name, f"its kinds need a comma, as in ({kinds!r},)"
         elif unknown := [kind for kind in kinds if kind not in generate.KINDS]:
             yield name, f"the generator has no kind {unknown[0]!r}"
         elif name in BLIND and not BLIND[name].kinds:
             yield name, "no kind runs it"
-    for name, count in Counter(name for name, _ in AS_WRITTEN).items():
+    for name, count in Counter(name for name, _ in REGISTERED).items():
         if count > 1:
             yield name, f"{count} solutions have this name, and only the last runs"
 
 
 def sum_up(results: list[SeedResult]) -> Proof:
     kind = results[0].kind
-    failures = [Failure(seed=results[0].seed, solution=s, problem=p) for s, p in _slips()]
+    first = results[0].seed
+    failures = [Failure(seed=first, solution=s, problem=p) for s, p in traps_that_never_run()]
     failures += [
         Failure(seed=result.seed, solution=solution, problem=problem)
         for result in results

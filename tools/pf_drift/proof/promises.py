@@ -14,7 +14,7 @@ from pf_drift.task import Answer, Household, generate
 
 USUAL_ACCOUNTS = {"taxable", "joint", "traditional_ira", "roth_ira", "401k", "hsa"}
 CENTS = re.compile(r"(?!0\.00)\d+\.\d\d")
-PERCENT = Fraction(1, 100)
+ONE_PERCENT = Fraction(1, 100)
 CLEARANCE = Fraction(1, 10_000)
 STOCKS = {"ON", "NA"}
 # A messy seed makes promises of its own in the place of these.
@@ -60,7 +60,7 @@ def portfolio_promises(household: Household, answer: Answer) -> Promises:
         "3 to 5 accounts": 3 <= len(accounts) == len(household.cash) <= 5,
         "usual account types": {kind for _, kind, _ in accounts} <= USUAL_ACCOUNTS,
         "12 to 25 tickers": len(household.held) >= 12 and len(household.sleeve_of) <= 25,
-        "cash is at least 1%": answer.household_weights["cash"] >= PERCENT,
+        "cash is at least 1%": answer.household_weights["cash"] >= ONE_PERCENT,
         "one account holds only cash": len(idle) == 1 and household.cash[min(idle)] > 0,
         "a ticker comes in several lots": max(lot_counts.values()) > 1,
     }
@@ -90,9 +90,11 @@ def policy_promises(household: Household) -> Promises:
     targets = household.targets.values()
     bands = household.absolute_band, household.relative_band
     return {
-        "bands of 0.05 and 0.25": bands == (5 * PERCENT, 25 * PERCENT),
+        "bands of 0.05 and 0.25": bands == (5 * ONE_PERCENT, 25 * ONE_PERCENT),
         "8 to 12 sleeves": 8 <= len(targets) <= 12,
-        "whole-percent targets": all(target >= 0 and target % PERCENT == 0 for target in targets),
+        "whole-percent targets": all(
+            target >= 0 and target % ONE_PERCENT == 0 for target in targets
+        ),
         "targets sum to 1": sum(targets) == 1,
     }
 
@@ -106,7 +108,7 @@ def band_promises(household: Household, answer: Answer) -> Promises:
         for sleeve in targets
         if targets[sleeve] and weights[sleeve]
     }
-    just_past = absolute + 2 * PERCENT
+    just_past = absolute + 2 * ONE_PERCENT
     breaching = [sleeve for sleeve in rules if rules[sleeve]]
     return {
         "two held sleeves at target 0, one inside the band and one just past it": (
@@ -170,7 +172,7 @@ def messy_portfolio_promises(household: Household, answer: Answer) -> Promises:
         "account ids are digits, one with a leading zero": (
             all(map(str.isdigit, ids)) and any(account.startswith("0") for account in ids)
         ),
-        "one holding of ON or NA, under 5%": len(stocks) == 1 and 0 < stocks[0] < 5 * PERCENT,
+        "one holding of ON or NA, under 5%": len(stocks) == 1 and 0 < stocks[0] < 5 * ONE_PERCENT,
         "a cash fund at 1.00, in an account with cash": any(
             sleeve_of[t] == "cash"
             and set(household.closes[t].values()) == {"1.00"}
@@ -185,7 +187,7 @@ def messy_band_promises(household: Household, answer: Answer) -> Promises:
     weights, near = answer.household_weights, near_an_edge(household, answer)
     return {
         "an adviser's bands, neither 0.05 nor 0.25": (
-            absolute / PERCENT in (2, 3, 4, 6, 7) and relative / PERCENT in (10, 15, 20, 30)
+            absolute / ONE_PERCENT in (2, 3, 4, 6, 7) and relative / ONE_PERCENT in (10, 15, 20, 30)
         ),
         "only the empty sleeve's drift is near an edge, and it is on the absolute band": (
             [household.targets[sleeve] for sleeve in near] == [absolute] and not weights[min(near)]
@@ -216,16 +218,16 @@ KINDS = {
 }
 
 
-def _lineage(kind: str) -> dict[str, Kind]:
+def lineage(kind: str) -> dict[str, Kind]:
     """Clean, each kind between, and then this one."""
     own = KINDS.get(kind, Kind())
-    return ({} if kind == "clean" else _lineage(own.builds_on)) | {kind: own}
+    return ({} if kind == "clean" else lineage(own.builds_on)) | {kind: own}
 
 
 def kinds_held_to(name: str, kinds: Collection[str]) -> tuple[str, ...]:
     """These kinds and those built on them, less any that waive this name."""
-    built_on = (kind for kind in generate.KINDS if _lineage(kind).keys() & kinds)
-    return tuple(k for k in built_on if all(name not in own.waives for own in _lineage(k).values()))
+    built_on = (kind for kind in generate.KINDS if lineage(kind).keys() & kinds)
+    return tuple(k for k in built_on if all(name not in own.waives for own in lineage(k).values()))
 
 
 def broken_promises(household: Household, answer: Answer, kind: str) -> list[str]:
@@ -235,7 +237,7 @@ def broken_promises(household: Household, answer: Answer, kind: str) -> list[str
         | policy_promises(household)
         | band_promises(household, answer)
     )
-    for each in _lineage(kind).values():
+    for each in lineage(kind).values():
         promises = {name: kept for name, kept in promises.items() if name not in each.waives}
         for part in each.adds:
             promises |= part(household, answer)

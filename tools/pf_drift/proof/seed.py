@@ -49,7 +49,7 @@ def score(solution: str, app: Path, household: Household, answer: Answer) -> tup
     return SOLUTIONS[solution].grade(app, household, answer)
 
 
-def judge(solution: str, scores: Scores, causes: Causes) -> None:
+def require_its_rule(solution: str, scores: Scores, causes: Causes) -> None:
     """Raise unless the solution scored, and was diagnosed, as it must be."""
     rule = SOLUTIONS[solution]
     pays_in_full = scores["reward"] >= 1 and not all(rule.needs.values())
@@ -83,5 +83,5 @@ def check_seed(seed: int, with_shell: bool, kind: str) -> SeedResult:
                 with blame(result, name):
                     scores, causes = score(name, app, household, answer)
                     result.rewards[name] = scores["reward"]
-                    judge(name, scores, causes)
+                    require_its_rule(name, scores, causes)
     return result

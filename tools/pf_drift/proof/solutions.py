@@ -26,7 +26,7 @@ class BrokenRuleError(Exception):
 def grade_here(app: Path, household: Household, answer: Answer) -> tuple[Scores, Causes]:
     verdict = verify.judge(app / REPORT, household, answer)
     for metric, faults in verdict.faults.items():
-        if faults and faults[0].startswith(f"{metric} raised"):  # such a loss proves nothing
+        if faults and faults[0].startswith(f"{metric} {grading.RAISED}"):  # that proves nothing
             raise BrokenRuleError(faults[0])
     return grading.rewards(verdict.faults), verdict.causes
 
@@ -49,7 +49,7 @@ def run_oracle(app: Path, _: Household) -> None:
         solve.solve(app)
 
 
-def run_blind(script: type[Careful], app: Path, household: Household) -> None:
+def write_report(script: type[Careful], app: Path, household: Household) -> None:
     (app / REPORT).write_text(json.dumps(script(household).report()))
 
 
@@ -77,11 +77,11 @@ SOLUTIONS = {
         grade=grade_in_shell,
         is_slow=True,
     ),
-    "careful": Solution(partial(run_blind, Careful), every_score(1.0), "score 1.0"),
+    "careful": Solution(partial(write_report, Careful), every_score(1.0), "score 1.0"),
     "no_output": Solution(lambda *_: None, every_score(0.0), "score 0.0", ("no_report",)),
     **{
         name: Solution(
-            partial(run_blind, blind.script),
+            partial(write_report, blind.script),
             {blind.loses: 0.0},
             f"lose {blind.loses}, as {' or '.join(blind.causes)}",
             blind.causes,
