@@ -141,14 +141,16 @@ def test_a_diff_is_partial_and_a_resumed_job_is_whole(
     os.truncate(cut_off / "result.json", 100)
     assert gate(oracle_job) == (1, [1, 2], 1, [])
     harbor("job", "resume", "-p", oracle_job, "-f", "ApiError", "-f", "CancelledError")
-    assert (cut_off.exists(), gate(oracle_job)) == (True, (0, [3, 2], 0, []))
+    assert cut_off.exists()
+    assert gate(oracle_job) == (0, [3, 2], 0, [])
 
 
 def test_a_network_that_was_left_open_stops_the_trial(export_for_docker, run_job, tmp_path):
     [compose] = export_for_docker(tmp_path, "2").glob("*/environment/docker-compose.yaml")
     compose.write_text(compose.read_text().replace("network_mode: none", "network_mode: host"))
     [result] = map(result_of, trials_of(run_job(tmp_path, "-a", "oracle")))
-    assert (result["reward_valid"], result["agent_execution"]) == (False, None)
+    assert result["reward_valid"] is False
+    assert result["agent_execution"] is None
     assert result["exception_info"]["exception_type"] == "HealthcheckError"
     assert "left the network open" in result["exception_info"]["exception_message"]
 
@@ -175,7 +177,8 @@ def test_a_diff_after_a_minor_version_is_not_called_regraded(
     assert result_of(trial)["config"]["source_trial"]
     summary = json.loads(pf_drift("report", nop_job, diff, "--json").stdout)
     [pair] = summary["comparisons"]
-    assert (pair["regraded"], pair["conditions_differ"]) == (False, [])
+    assert pair["regraded"] is False
+    assert pair["conditions_differ"] == []
     assert summary["partial_jobs"] == [str(diff)]
 
 

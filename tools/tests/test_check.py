@@ -22,7 +22,9 @@ def test_the_proof_holds_on_100_seeds(kind, capsys):
     blind = [name for name in BLIND if kind in BLIND[name].kinds]
     everywhere = dict.fromkeys(["inputs", "oracle", "careful", "no_output", *blind], 100)
     assert held == everywhere | {"solve.sh + test.sh": 5}
-    assert (proof["ok"], proof["failures"], proof["kind"]) == (True, [], kind)
+    assert proof["ok"] is True
+    assert proof["failures"] == []
+    assert proof["kind"] == kind
     assert "checked 100 of 100 seeds" in output.err
 
 

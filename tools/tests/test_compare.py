@@ -123,7 +123,9 @@ def test_names_stay_text(job, report):
 def test_the_gate(job, report, rewards, unfinished, least, why):
     folder = job("j", [trial(*pair) for pair in enumerate(rewards)], unfinished)
     status, out, err = report(folder, "--fail-under", least, "--json")
-    assert (status, bool(err), why in err) == (int(bool(why)), bool(why), True)
+    assert status == int(bool(why))
+    assert bool(err) == bool(why)
+    assert why in err
     assert json.loads(out)["unfinished"] == unfinished
 
 
@@ -153,7 +155,9 @@ def test_a_job_from_a_diff_is_partial_and_fails_the_gate(job, report, action, is
     config = json.dumps({"source_jobs": [{"action": action, "type": "local", "path": "old"}]})
     folder = write(job("j", [trial(5, 1), trial(6, 1)]), {"config.json": config})
     status, out, err = report(folder, "--fail-under", "0.9", *form)
-    assert [status, "-f ERROR -f CancelledError" in out, "is partial" in err] == [is_partial] * 3
+    assert status == is_partial
+    assert ("-f ERROR -f CancelledError" in out) == is_partial
+    assert ("is partial" in err) == is_partial
     assert summary_of(folder)["partial_jobs"] == [str(folder)] * is_partial
 
 
@@ -259,7 +263,8 @@ def test_a_comparison_names_the_conditions_that_differ(job, report, old, new, fi
     data, text, markdown = (report(*jobs, *form)[1] for form in (["--json"], [], ["--markdown"]))
     assert json.loads(data)["comparisons"][0]["conditions_differ"] == fields
     note = f"the conditions differ in {', '.join(fields)}"
-    assert [note in text, note in markdown.replace("`", "")] == [bool(fields)] * 2
+    assert (note in text) == bool(fields)
+    assert (note in markdown.replace("`", "")) == bool(fields)
     assert "hush" not in data + text + markdown
 
 

@@ -117,7 +117,8 @@ def test_every_file_of_the_tasks_folders_travels(tmp_path, clone):
 def test_the_tasks_own_compose_file_or_healthcheck_is_not_replaced(tmp_path, clone, own):
     write(clone, own)
     run = run_in(clone, "export", "--seeds", "1", "--network", "none", tmp_path / "a")
-    assert (run.returncode, "would replace" in run.stderr) == (2, True)
+    assert run.returncode == 2
+    assert "would replace" in run.stderr
 
 
 def test_other_tasks_in_the_folder_are_counted(tmp_path, capsys):

@@ -100,7 +100,8 @@ OWN_PRICES, OWN_TEXT = next(iter(Problem(2).files.items()))
 )
 def test_a_file_that_no_seeds_policy_covers_is_spared(tmp_path, mine):
     run = run_generator("2", write(tmp_path, mine))
-    assert (run.returncode, f"{next(iter(mine))} would be lost" in run.stderr) == (2, True)
+    assert run.returncode == 2
+    assert f"{next(iter(mine))} would be lost" in run.stderr
     with pytest.raises(FileExistsError, match="would be lost"):
         Problem(2).write(tmp_path)
     assert texts_in(tmp_path) == mine
@@ -146,7 +147,9 @@ def policy_of(seed, tickers):
 def test_a_household_of_catalogue_names_in_a_persons_form_is_spared(tmp_path, mine, cause):
     before = snapshot(write(tmp_path, {name: text for name, text in mine.items() if text}))
     run = run_generator("2", tmp_path)
-    assert (run.returncode, cause in run.stderr, snapshot(tmp_path)) == (2, True, before)
+    assert run.returncode == 2
+    assert cause in run.stderr
+    assert snapshot(tmp_path) == before
 
 
 @pytest.mark.parametrize(
@@ -178,7 +181,8 @@ def test_no_link_inside_the_folder_is_followed(tmp_path, name):
     before, run = snapshot(tmp_path), run_generator("2", app)
     with pytest.raises(FileExistsError, match="is a link"):
         Problem(2).write(app)
-    assert (run.returncode, f"{name} is a link" in run.stderr) == (2, True)
+    assert run.returncode == 2
+    assert f"{name} is a link" in run.stderr
     assert snapshot(tmp_path) == before
 
 

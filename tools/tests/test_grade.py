@@ -120,7 +120,8 @@ def test_another_kinds_accounts_name_that_kind_even_at_0(tmp_path, kind, is_name
     report = {"account_weights": {name(a) if is_named else a: {} for a in accounts}}
     main(["grade", "--seed", "7", str(write(tmp_path, {"a.json": json.dumps(report)}) / "a.json")])
     out = capsys.readouterr().out
-    assert (out.startswith("reward: 0.0"), "--kind messy" in out) == (True, is_named)
+    assert out.startswith("reward: 0.0")
+    assert ("--kind messy" in out) == is_named
 
 
 def test_a_folder_in_the_reports_own_place_scores_0_as_in_harbor(tmp_path, capsys):

@@ -116,7 +116,8 @@ def test_show_writes_the_inputs_and_an_output_folder(tmp_path):
     for seed in "1", "2":
         assert main(["show", "--seed", seed, "--out", str(tmp_path)]) == 0
     written = {p.relative_to(tmp_path).as_posix(): p.read_text() for p in tmp_path.rglob("*.*")}
-    assert (written, (tmp_path / "output").is_dir()) == (Problem(2).files, True)
+    assert written == Problem(2).files
+    assert (tmp_path / "output").is_dir()
 
 
 def test_show_spares_a_persons_files(tmp_path, capsys):

@@ -115,7 +115,8 @@ def test_one_random_change_is_the_first_fault_and_gets_no_false_cause(kind):
                 pointed.append(money(changed, as_of)[first] != right[first])
             else:
                 cause, moved = date_cause(report["as_of"], as_of, household), moved + 1
-                assert (first, cause in found) == ("as_of", True), (seed, change.__name__)
+                assert first == "as_of", (seed, change.__name__)
+                assert cause in found, (seed, change.__name__)
                 true_causes.add(cause)
             assert set() < found <= {"valuation", *true_causes}, (seed, change.__name__)
     print(f"{kind}: the first fault is a changed cell in {sum(pointed)} of {len(pointed)} reports,")

@@ -1,6 +1,7 @@
 """A wheel carries the whole task."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,10 @@ from pathlib import Path
 
 import pytest
 from pf_drift import Problem
+from pf_drift.task import TASK
 from pf_drift.task.generate import KINDS
+
+from example import write
 
 JOB = Path(__file__).with_name("job")
 
@@ -30,14 +34,18 @@ def pf_drift(clone, tmp_path):
     [packages] = venv.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
 
-    def run(*args):
-        command, env = [venv / "bin/pf-drift", *args], {"PATH": "/usr/bin:/bin"}
+    def run(*args, program="pf-drift"):
+        command, env = [venv / "bin" / program, *args], {"PATH": "/usr/bin:/bin"}
         return subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
 
     return run
 
 
 def test_the_installed_command_runs_every_subcommand(pf_drift, tmp_path):
+    write(tmp_path, dict.fromkeys(["generate.py", "causes.py"], "raise SystemExit('a namesake')"))
+    [example] = re.findall(r"(?s)```python\n(.*?)```", (TASK / "README.md").read_text())
+    example += "print(problem.grade('').causes)"
+    assert "['no_report']" in pf_drift("-c", example, program="python")
     assert "seed 3: solve.sh + test.sh gives 1.0" in pf_drift("check", "--seeds", "3")
     pf_drift("export", "--seeds", "3", "dataset")
     assert (tmp_path / "dataset/pf-drift-3/tests/pytest.ini").is_file()

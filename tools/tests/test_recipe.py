@@ -70,7 +70,8 @@ def problems(proof):
 def test_the_example_trap_holds(clone, prove):
     follow("Add a trap", clone)
     proof = prove("messy", "1-5")
-    assert (proof["ok"], proof["solutions"]["my_sales_as_purchases"]["held"]) == (True, 5)
+    assert proof["ok"] is True
+    assert proof["solutions"]["my_sales_as_purchases"]["held"] == 5
 
 
 def test_a_kind_built_on_messy_runs_every_messy_solution_and_its_own(unsorted, prove):
@@ -115,7 +116,8 @@ def test_a_new_kind_is_held_to_its_promises(clone, prove, old, new, broken):
 def test_the_proof_fails_where_a_trap_would_never_run(clone, in_clone, old, new, failure):
     follow(NEW_KIND, clone, (old, new))
     run = in_clone("check", "--seeds", "1", "--kind", "my_unsorted")
-    assert (run.returncode, "OK" in run.stdout) == (1, False)
+    assert run.returncode == 1
+    assert "OK" not in run.stdout
     assert failure in run.stderr.splitlines()[0]
 
 

@@ -67,7 +67,9 @@ def test_no_output_shows_a_secret(job, report, form):
 
     folder = job("j", [trial(1, 0, kwargs=kwargs(n)) for n in (0, 1)])
     _, out, err = report(folder, "--fail-under", "1", *form)
-    assert ("hush" in out + err, "4322" in out, "4322" in err) == (False, True, True)
+    assert "hush" not in out + err
+    assert "4322" in out
+    assert "4322" in err
 
 
 def test_rows_that_differ_only_in_a_secret_stay_apart(job, report):
@@ -161,7 +163,8 @@ def test_a_url_keeps_only_its_scheme_host_and_port(text, shown):
 def test_real_harbor_options_show_no_credential(job, report, kwargs, form):
     jobs = job("old", [trial(1, 1)]), job("new", [trial(1, 0, kwargs=kwargs)])
     _, out, err = report(*jobs, "--require-solved", "1", *form)
-    assert (next(iter(kwargs)) in out, "hush" in out + err) == (True, False)
+    assert next(iter(kwargs)) in out
+    assert "hush" not in out + err
 
 
 @pytest.mark.parametrize(
@@ -192,7 +195,8 @@ def test_a_version_may_have_spaces_and_nothing_else_that_is_unsafe(job, version,
 def test_a_version_shows_no_secret(job, report, form):
     folder = job("j", [trial(1, 0), trial(1, 0, version="git+https://a.test/hush")])
     _, out, err = report(folder, "--fail-under", "1", *form)
-    assert ("git+https://a.test/***" in out, "hush" in out + err) == (True, False)
+    assert "git+https://a.test/***" in out
+    assert "hush" not in out + err
 
 
 def test_a_fingerprint_tells_prompts_apart_and_says_nothing_of_a_secret(job):
@@ -230,4 +234,5 @@ def test_a_marker_in_a_list_or_a_text_with_a_space_is_never_pasted(tmp_path_fact
     trials = [trial(1, 1), trial(1, 0, **{part: {"option": value}})]
     summary = summary_of(write_job(tmp_path_factory.mktemp("job"), trials))
     for text in render_text(summary), render_markdown(summary):
-        assert ("option" in text, "MARKER" in text) == (True, False)
+        assert "option" in text
+        assert "MARKER" not in text

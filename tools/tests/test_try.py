@@ -122,14 +122,18 @@ def test_300_mb_of_errors_cost_little_time(start, tmp_path):
 @pytest.mark.parametrize("program", ["no-such-program", "./scratch", "{app}/policy/ips.yaml"])
 def test_a_program_that_cannot_start_is_a_usage_error(run, program):
     status, out, err = run("--seeds", "1-5000", "--", program, "--key=hush")
-    assert (status, out, "hush" in err, "shell" in err) == (2, "", False, False)
+    assert status == 2
+    assert out == ""
+    assert "hush" not in err
+    assert "shell" not in err
     assert err.startswith(f"pf-drift: cannot start {program!r}: ")
 
 
 @pytest.mark.parametrize("command", ["python mine.py {app}", "python\tmine.py"])
 def test_a_command_in_quotes_is_told_that_there_is_no_shell(run, command):
     status, _, err = run("--seeds", "1-3", "--", command)
-    assert (status, "No such file or directory. There is no shell" in err) == (2, True)
+    assert status == 2
+    assert "No such file or directory. There is no shell" in err
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -227,7 +231,9 @@ def test_a_program_gets_its_words_and_folder_but_no_input_and_no_blocked_signal(
 @pytest.mark.parametrize("form", [[], ["--json"], ["--markdown"]])
 def test_each_form_has_the_gate_and_no_argument(run, form):
     status, out, err = run("--seeds", "1-100", "--fail-under", "0.1", *form, script=": hush")
-    assert (status, "hush" in out + err, "no_report" in out) == (1, False, True)
+    assert status == 1
+    assert "hush" not in out + err
+    assert "no_report" in out
     assert err.startswith("tried 100 of 100 seeds\nFAILED: sh has a mean reward of 0,")
 
 
@@ -338,7 +344,10 @@ def test_a_long_line_is_cut_as_text_once_its_folder_has_become_app(run, size):
 
 def test_a_progress_bar_is_one_long_line(run):
     first, bar = errors_shown(run, r"'go\n' + ''.join(f'\r{n}%' for n in range(9999))")
-    assert (first, bar[:8], bar[-14:], "..." in bar) == ("go", r"\r0%\r1%", r"\r9997%\r9998%", True)
+    assert first == "go"
+    assert bar[:8] == r"\r0%\r1%"
+    assert bar[-14:] == r"\r9997%\r9998%"
+    assert "..." in bar
 
 
 @pytest.mark.parametrize(
@@ -379,7 +388,8 @@ def test_where_no_seed_left_a_report_the_same_facts_stand_above_the_error(run, s
     timeout = "1" if script == HANG else "60"
     _, out, _ = run("--seeds", "1-2", "--timeout", timeout, script=script)
     _, facts, failed = out.split("\n\n")
-    assert (facts, failed.startswith(f"seed 1 {error}")) == (FACTS, True)
+    assert facts == FACTS
+    assert failed.startswith(f"seed 1 {error}")
 
 
 def test_one_crash_among_reports_gets_its_error_alone(run):

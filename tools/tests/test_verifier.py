@@ -298,7 +298,8 @@ def test_a_metric_that_raises_is_lost_and_the_other_stands(app, clone, metric, b
         source.write(f"def mine(report, answer): {body}\nMETRICS[{metric!r}] = mine\n")
     scores = (0, 1) if metric == "as_of_and_weights" else (1, 0)
     log = verify(write(app, {REPORT: TEXT}), *scores, clone / "tests/test.sh")
-    assert ("Traceback" in log, ", in mine\n" in log) == (True, True)
+    assert "Traceback" in log
+    assert ", in mine\n" in log
     details = json.loads((app.parent / "my logs/reward-details.json").read_text())
     fault = details[metric]["criteria"][0]["reasoning"].splitlines()[-1]
     assert fault == f"{metric} raised {error} on this report"
@@ -326,7 +327,8 @@ def test_only_broken_causes_print_a_traceback_and_not_absent_ones(app, clone, de
     for path in clone.glob(f"tests/{deleted}"):
         path.unlink()
     log = verify(write(app, {REPORT: "{}"}), 0, 0, clone / "tests/test.sh")
-    assert ("Traceback" in log, "likely cause: other" in log) == (is_broken, True)
+    assert ("Traceback" in log) == is_broken
+    assert "likely cause: other" in log
 
 
 def test_scripts_take_relative_paths_and_ignore_modules_in_the_current_folder(app, monkeypatch):
