@@ -22,6 +22,6 @@ COPY *.py /tmp/generator/
 ARG KIND=clean
 ARG SEED=1
 RUN python /tmp/generator/generate.py --seed "$SEED" --kind "$KIND" --out /app \
-    && rm -r /tmp/generator
+    && rm -rf /tmp/generator /app/.pf-drift.sha256
 
 WORKDIR /app

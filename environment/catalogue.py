@@ -26,5 +26,3 @@ ACCOUNT_TYPES = ("taxable", "joint", "traditional_ira", "roth_ira", "401k", "hsa
 # Only messy households have these. PyYAML reads ON as true, and pandas reads NA as missing.
 STOCKS = {"ON": "us_large_cap", "NA": "intl_developed"}
 CASH_FUNDS = ("VMFXX", "SPAXX", "SWVXX")
-
-FUNDS = {ticker for _, tickers in SLEEVES.values() for ticker in tickers}

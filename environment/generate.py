@@ -7,7 +7,7 @@ from random import Random
 from allocation import FIVE_25, ConstraintError, draw_allocation
 from clean import Draw, draw_household
 from files import files_of
-from folder import refuse_a_persons_household, write_files
+from folder import write_seed
 from messy import draw_messy_household
 
 
@@ -40,9 +40,7 @@ def main() -> None:
     if args.seed < 0:
         parser.error(f"--seed must be 0 or more, not {args.seed}")
     try:
-        files = generate(args.seed, args.kind)
-        refuse_a_persons_household(args.out, files)
-        write_files(files, args.out)
+        write_seed(generate(args.seed, args.kind), args.out)
     except (ConstraintError, OSError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
 

@@ -119,9 +119,8 @@ class Problem:
         }
 
     def write(self, app: str | os.PathLike[str]) -> None:
-        """Write the inputs as generate.py does. FileExistsError spares a person's household."""
-        folder.refuse_a_persons_household(Path(app), self._files)
-        folder.write_files(self._files, Path(app))
+        """Write the inputs and their record as generate.py does, or raise FileExistsError."""
+        folder.write_seed(self._files, Path(app))
 
     @contextmanager
     def app(self) -> Iterator[Path]:
@@ -129,7 +128,8 @@ class Problem:
         with TemporaryDirectory(prefix="pf-drift-", ignore_cleanup_errors=True) as scratch:
             app = Path(scratch, "app")
             (app / "output").mkdir(parents=True)
-            folder.write_files(self._files, app)
+            self.write(app)
+            (app / folder.RECORD).unlink()
             yield app
 
     def grade(self, report: object) -> Result:

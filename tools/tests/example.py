@@ -12,6 +12,7 @@ from pf_drift.task.solve import solve
 SHIPPED = "clean", "messy"  # for tests that know these kinds' traps, and so suit no new kind
 HOLDINGS, ACCOUNTS, IPS = "portfolio/holdings.csv", "portfolio/accounts.csv", "policy/ips.yaml"
 VTI, BND, REPORT = "data/prices/VTI.csv", "data/prices/BND.csv", "output/drift.json"
+RECORD = ".pf-drift.sha256"
 
 
 def price_file(closes):
@@ -74,6 +75,12 @@ def write(app, files):
         else:
             (app / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return app
+
+
+def inputs_in(app):
+    """The text of every file but the record of what a seed wrote."""
+    paths = (path for path in app.rglob("*") if path.is_file() and path != app / RECORD)
+    return {path.relative_to(app).as_posix(): path.read_text() for path in paths}
 
 
 def oracle_report(app):

@@ -9,7 +9,6 @@ from collections import Counter
 from dataclasses import replace
 from datetime import date
 from fractions import Fraction
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -22,7 +21,7 @@ from pf_drift.task.generate import KINDS, generate
 from pf_drift.task.household import read_household
 from pf_drift.task.reference import work_out
 
-from example import ACCOUNTS, HOLDINGS, IPS, price_file, write
+from example import ACCOUNTS, HOLDINGS, IPS, inputs_in, write
 
 
 def run_generator(seed, app, *flags):
@@ -53,170 +52,13 @@ def test_300_seeds_keep_their_bytes(kind):
     assert digest == DIGESTS[kind]
 
 
-def texts_in(app):
-    return {path.relative_to(app).as_posix(): path.read_text() for path in app.rglob("*.*")}
-
-
-@pytest.mark.parametrize(("old", "new"), [("clean", "messy"), ("messy", "clean")])
-def test_a_new_seed_replaces_the_last_and_leaves_other_files(tmp_path, old, new):
-    Problem(1, old).write(write(tmp_path, {"data/prices/MINE.csv": "mine"}))
-    assert run_generator("0", tmp_path, "--kind", new).returncode == 0
-    assert texts_in(tmp_path) == generate(0, new) | {"data/prices/MINE.csv": "mine"}
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "foreign"),
-    [
-        (HOLDINGS, "account_id,ticker,quantity\nA,VOO,1\nA,AAPL,2\n", "AAPL"),
-        (HOLDINGS, '\ufeffMine\n"Quantity";"Account ID";"Ticker"\r\n1;A;0050\r\n', "0050"),
-        (HOLDINGS, "Symbol,Shares\nVOO,1\n", "Symbol"),
-        (IPS, "targets:  # as agreed\n  gold: 5e-1\n  crypto: 0.5\n", "crypto"),
-        (IPS, "ticker_to_sleeve: {VOO: stocks}\n", "stocks"),
-        (IPS, "ticker_to_sleeve:\n  7203: gold\n", "7203"),
-    ],
-)
-def test_a_persons_household_is_spared(tmp_path, name, text, foreign):
-    Problem(1).write(tmp_path)
-    before = texts_in(write(tmp_path, {name: text}))
-    run = run_generator("2", tmp_path)
-    assert (run.returncode, texts_in(tmp_path)) == (2, before)
-    assert f"{name} names '{foreign}'" in run.stderr
-
-
-OWN_PRICES, OWN_TEXT = next(iter(Problem(2).files.items()))
-
-
-@pytest.mark.parametrize(
-    "mine",
-    [
-        {OWN_PRICES: "date,close\n"},
-        {"data/prices/GSG.csv": OWN_TEXT},
-        {OWN_PRICES: OWN_TEXT + "2026-01-05,1,1,1,1,1\n", IPS: ""},
-        {"data/prices/GSG.csv": "date,close\n", IPS: Problem(1).files[IPS]},
-        {ACCOUNTS: "account_id,cash\nmine,5\n"},
-        {IPS: "# to do"},
-    ],
-    ids=["overwritten", "deleted", "empty policy", "not in the policy", "accounts", "a note"],
-)
-def test_a_file_that_no_seeds_policy_covers_is_spared(tmp_path, mine):
-    run = run_generator("2", write(tmp_path, mine))
+def test_the_command_writes_a_seed_over_another_and_spares_an_edit(tmp_path):
+    for seed, kind in ("1", "clean"), ("0", "messy"):
+        assert run_generator(seed, tmp_path, "--kind", kind).returncode == 0
+    assert inputs_in(tmp_path) == Problem(0, "messy").files
+    run = run_generator("0", write(tmp_path, {IPS: "mine"}))
     assert run.returncode == 2
-    assert f"{next(iter(mine))} would be lost" in run.stderr
-    with pytest.raises(FileExistsError, match="would be lost"):
-        Problem(2).write(tmp_path)
-    assert texts_in(tmp_path) == mine
-
-
-TYPED = {
-    HOLDINGS: "account_id,ticker,quantity\nmy-ira,VOO,10\nmy-ira,BND,20\n",
-    ACCOUNTS: "account_id,account_type,cash\nmy-ira,roth_ira,5\n",
-    IPS: "targets:\n  us_large_cap: 0.6\n  core_bonds: 0.4\n"
-    "ticker_to_sleeve:\n  VOO: us_large_cap\n  BND: core_bonds\n",
-    **{f"data/prices/{ticker}.csv": "Date,Close\n2025-03-13,50\n" for ticker in ("VOO", "BND")},
-}
-SEED_1 = Problem(1).files
-IN_A_SEEDS_FORM = {name: text.replace("my-ira", "48213377") for name, text in TYPED.items()} | {
-    f"data/prices/{ticker}.csv": price_file({"2025-03-13": 50}) for ticker in ("VOO", "BND")
-}
-
-
-def policy_of(seed, tickers):
-    """The start of a seed's policy, as far as this many tickers."""
-    return re.match(rf"(?s).*ticker_to_sleeve:\n([^\n]*\n){{{tickers}}}", Problem(seed).files[IPS])[
-        0
-    ]
-
-
-@pytest.mark.parametrize(
-    ("mine", "cause"),
-    [
-        (TYPED, "BND.csv would be lost, and its header is not a seed's"),
-        (IN_A_SEEDS_FORM, "ips.yaml would be lost, and it maps fewer than 12 tickers"),
-        ({IPS: TYPED[IPS]}, "fewer than 12 tickers"),
-        ({IPS: policy_of(1, 11) + "\n" * 9 + "absolute_band: 0.05\n"}, "fewer than 12 tickers"),
-        ({IPS: policy_of(2, 11)}, "fewer than 12 tickers"),
-        ({IPS: policy_of(1, 12).replace("ticker_to_sleeve:\n", "")}, "fewer than 12 tickers"),
-        (SEED_1 | {ACCOUNTS: SEED_1[ACCOUNTS] + "My Roth,roth_ira,5"}, "account ids are not"),
-        (SEED_1 | {HOLDINGS: SEED_1[HOLDINGS].replace("ACC-", "IRA-")}, "account ids are not"),
-        (SEED_1 | {ACCOUNTS: SEED_1[ACCOUNTS].replace("cash", "cash,notes")}, "its header is not"),
-        (SEED_1 | {IPS: SEED_1[IPS] + "# as agreed in May\n"}, "it has a comment"),
-        ({"policy": "a file"}, "policy is in the way"),
-        (SEED_1 | {HOLDINGS: None, f"{HOLDINGS}/mine": "a folder"}, "holdings.csv is in the way"),
-    ],
-)
-def test_a_household_of_catalogue_names_in_a_persons_form_is_spared(tmp_path, mine, cause):
-    before = snapshot(write(tmp_path, {name: text for name, text in mine.items() if text}))
-    run = run_generator("2", tmp_path)
-    assert run.returncode == 2
-    assert cause in run.stderr
-    assert snapshot(tmp_path) == before
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        SEED_1 | {HOLDINGS: SEED_1[HOLDINGS] + "\n"},
-        {name: "\n" + text.replace("\n", "\r\n \r\n") for name, text in SEED_1.items()},
-        {IPS: policy_of(1, 12)},
-        {IPS: "\n"},
-    ],
-    ids=["a blank line", "blank lines everywhere", "12 tickers", "an empty policy"],
-)
-def test_a_seed_with_blank_lines_or_just_enough_tickers_is_written_over(tmp_path, files):
-    assert run_generator("2", write(tmp_path, files)).returncode == 0
-    assert texts_in(tmp_path) == Problem(2).files
-
-
-def snapshot(folder):
-    return {p: (p.is_symlink(), p.is_file() and p.read_bytes()) for p in folder.rglob("*")}
-
-
-@pytest.mark.parametrize(
-    "name",
-    ["data", "data/prices", "portfolio", IPS, "data/prices/BWX.csv", "policy/.pf-drift-draft"],
-)
-def test_no_link_inside_the_folder_is_followed(tmp_path, name):
-    app = write(tmp_path / "app", SEED_1 | {"policy/.pf-drift-draft": "mine"})
-    (app / name).symlink_to((app / name).rename(tmp_path / "elsewhere"))
-    before, run = snapshot(tmp_path), run_generator("2", app)
-    with pytest.raises(FileExistsError, match="is a link"):
-        Problem(2).write(app)
-    assert run.returncode == 2
-    assert f"{name} is a link" in run.stderr
-    assert snapshot(tmp_path) == before
-
-
-def test_the_folder_itself_may_be_a_link(tmp_path):
-    (tmp_path / "link").symlink_to(write(tmp_path / "app", SEED_1))
-    assert run_generator("2", tmp_path / "link").returncode == 0
-    assert texts_in(tmp_path / "app") == Problem(2).files
-
-
-def test_the_start_of_the_seeds_own_file_is_finished(tmp_path):
-    assert run_generator("2", write(tmp_path, {OWN_PRICES: OWN_TEXT[:99]})).returncode == 0
-    assert texts_in(tmp_path) == Problem(2).files
-
-
-@pytest.mark.parametrize("earlier", [[], [Problem(3)]])
-def test_any_seed_can_follow_one_that_was_cut_off(tmp_path, monkeypatch, earlier):
-    first, second, write_bytes = Problem(1, "messy"), Problem(2), Path.write_bytes
-
-    def until_the_disk_is_full(path, content):
-        has_room = next(room, False)
-        write_bytes(path, content if has_room else content[:25])
-        if not has_room:
-            raise OSError("full")
-
-    for whole_files in range(len(first.files)):
-        app, room = tmp_path / str(whole_files), iter([True] * whole_files)
-        for problem in earlier:
-            problem.write(app)
-        with monkeypatch.context() as patch:
-            patch.setattr(Path, "write_bytes", until_the_disk_is_full)
-            with pytest.raises(OSError, match="full"):
-                first.write(app)
-        second.write(app)
-        assert texts_in(app) == second.files
+    assert run.stderr.startswith(f"generate.py: {tmp_path / IPS} would be lost")
 
 
 def test_a_constraint_that_cannot_be_met_is_named():

@@ -5,14 +5,13 @@ from collections import Counter
 
 import pytest
 from pf_drift import Problem
-from pf_drift.cli import main
 from pf_drift.proof.blind import BLIND
 from pf_drift.show import show
 from pf_drift.task import cause_hints, cause_names
 from pf_drift.task.household import parse_household, read_household
 from pf_drift.task.reference import work_out
 
-from example import ACCOUNTS, HOLDINGS, IPS, SHIPPED, write
+from example import ACCOUNTS, HOLDINGS, IPS, SHIPPED
 
 GAP = r"(\w+) has (no row for|an empty close on) ([\d-]{10})"
 
@@ -110,21 +109,6 @@ def test_a_bar_passes_its_band_just_where_there_is_a_breach():
             is_breach = any(entry["sleeve"] == sleeve for entry in problem.answer["breaches"])
             assert bool(re.search(r"#\|####:|:####\|#", line)) == is_breach, line
             assert ("#:" if problem.answer["drift"][sleeve] > 0 else ":#") not in line
-
-
-def test_show_writes_the_inputs_and_an_output_folder(tmp_path):
-    for seed in "1", "2":
-        assert main(["show", "--seed", seed, "--out", str(tmp_path)]) == 0
-    written = {p.relative_to(tmp_path).as_posix(): p.read_text() for p in tmp_path.rglob("*.*")}
-    assert written == Problem(2).files
-    assert (tmp_path / "output").is_dir()
-
-
-def test_show_spares_a_persons_files(tmp_path, capsys):
-    write(tmp_path, {"data/prices/SPY.csv": "mine"})
-    assert main(["show", "--seed", "2", "--out", str(tmp_path)]) == 2
-    assert "SPY.csv would be lost" in capsys.readouterr().err
-    assert [path.name for path in tmp_path.iterdir()] == ["data"]
 
 
 def test_the_hint_for_format_gives_the_form_of_a_date():

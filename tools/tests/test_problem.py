@@ -14,7 +14,7 @@ from pf_drift import Problem, Result
 from pf_drift.task import TASK
 from pf_drift.task.generate import generate
 
-from example import faults_in, oracle_report, write
+from example import faults_in, inputs_in, oracle_report, write
 
 PROBLEM = Problem(seed=7, kind="messy")
 LOOP = []
@@ -24,8 +24,7 @@ LOOP.append(LOOP)
 def test_it_holds_what_an_agent_gets(tmp_path):
     assert PROBLEM.instruction == (TASK / "instruction.md").read_text().split("\n", 1)[1]
     PROBLEM.write(str(tmp_path))
-    written = {p.relative_to(tmp_path).as_posix(): p.read_text() for p in tmp_path.rglob("*.*")}
-    assert written == PROBLEM.files == generate(7, "messy")
+    assert inputs_in(tmp_path) == PROBLEM.files == generate(7, "messy")
     assert PROBLEM.grade(oracle_report(tmp_path)).rewards["reward"] == 1
     assert not faults_in(write(tmp_path, {"output/drift.json": json.dumps(PROBLEM.answer)}))
 
@@ -38,7 +37,7 @@ def test_changing_what_it_hands_out_does_not_change_it():
 
 
 def test_write_spares_a_persons_household(app):
-    with pytest.raises(FileExistsError, match="names 'VTI'"):
+    with pytest.raises(FileExistsError, match="would be lost"):
         PROBLEM.write(app)
 
 
@@ -54,7 +53,13 @@ def test_a_numpy_integer_is_a_seed():
 
 def test_app_is_a_temporary_folder_with_an_empty_output():
     with PROBLEM.app() as app:
-        assert list((app / "output").iterdir()) == []
+        assert sorted(path.name for path in app.iterdir()) == [
+            "data",
+            "output",
+            "policy",
+            "portfolio",
+        ]
+        assert inputs_in(app) == PROBLEM.files
         oracle_report(app)
         assert PROBLEM.grade(app / "output/drift.json").rewards["reward"] == 1
     assert not app.parent.exists()

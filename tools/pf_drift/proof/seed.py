@@ -69,7 +69,7 @@ def check_seed(seed: int, with_shell: bool, kind: str) -> SeedResult:
     result = SeedResult(seed, kind)
     with TemporaryDirectory(prefix="pf-drift-") as scratch, blame(result, "inputs"):
         app = Path(scratch)
-        folder.write_files(generate.generate(seed, kind), app)
+        folder.write_seed(generate.generate(seed, kind), app)
         (app / "output").mkdir()
         household = households.read_household(app)
         answer = reference.work_out(household)
