@@ -6,10 +6,10 @@ from unittest.mock import patch
 import pytest
 from hypothesis import settings
 from pf_drift.cli import main
-from pf_drift.task import TASK, TASK_FOLDERS
+from pf_drift.task import TASK, TASK_FOLDERS, solve
 from pf_drift.task.grading import METRICS
 
-from example import FILES, write
+from example import FILES, REPORT, write
 from jobs import write_job
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
@@ -71,3 +71,21 @@ def job(tmp_path):
 def report(capsys):
     """The exit status of `pf-drift report`, its output and its errors."""
     return lambda *args: (main(["report", *map(str, args)]), *capsys.readouterr())
+
+
+@pytest.fixture
+def refusal(monkeypatch, capsys):
+    """The one short, printable line with which the oracle refuses a folder."""
+
+    def refusal(app):
+        write(app, {REPORT: "an earlier report"})
+        monkeypatch.setattr(sys, "argv", ["solve.py", "--app", str(app)])
+        with pytest.raises(SystemExit, match="2"):
+            solve.main()
+        assert (app / REPORT).read_text() == "an earlier report"
+        [line] = capsys.readouterr().err.splitlines()
+        assert line.isprintable()
+        assert len(line) < len(str(app)) + 500
+        return line
+
+    return refusal

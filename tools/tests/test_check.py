@@ -33,7 +33,7 @@ def test_the_proof_holds_on_100_seeds(kind, capsys):
     [
         ("solution/solve.py", "common.iloc[-1]", "common.iloc[0]", ["oracle: did not score 1.0"]),
         ("solution/solve.py", '"cash"] += cash', '"kash"] += cash', ["oracle: KeyError"]),
-        ("solution/solve.py", ".days) > 14", ".days) > 0", ["oracle: UserWarning"]),
+        ("solution/solve.py", "days > 14", "days > 0", ["oracle: warning: data/prices/"]),
         ("solution/solve.sh", "exec python3", "true", ["solve.sh + test.sh: did not score"]),
         ("tests/test.sh", "-m pytest", "-m nothing", ["solve.sh + test.sh: tests/test.sh exited"]),
         (

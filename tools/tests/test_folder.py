@@ -27,10 +27,10 @@ def line_for(name, text):
 
 
 @pytest.fixture
-def refusal(tmp_path, capsys):
-    """What `show --seed 5 --out` says as it refuses a folder. It must change nothing."""
+def why_refused(tmp_path, capsys):
+    """What `show --seed 5 --out` says as it why_refused a folder. It must change nothing."""
 
-    def refusal(app):
+    def why_refused(app):
         before = snapshot(tmp_path)
         assert main(["show", "--seed", "5", "--out", str(app)]) == 2
         assert snapshot(tmp_path) == before
@@ -38,18 +38,18 @@ def refusal(tmp_path, capsys):
         assert line.endswith("use another folder, or delete the whole folder.")
         return line
 
-    return refusal
+    return why_refused
 
 
 @pytest.mark.parametrize(("seed", "name"), [(FIVE, ACCOUNTS), (SIX, ONLY_IN_SIX)])
-def test_one_edited_figure_is_neither_replaced_nor_removed(tmp_path, refusal, seed, name):
+def test_one_edited_figure_is_neither_replaced_nor_removed(tmp_path, why_refused, seed, name):
     seed.write(tmp_path)
     text = seed.files[name]
     write(tmp_path, {name: f"{text[:-2]}{(int(text[-2]) + 1) % 10}\n"})
-    assert f"{tmp_path / name} would be lost" in refusal(tmp_path)
+    assert f"{tmp_path / name} would be lost" in why_refused(tmp_path)
 
 
-def test_a_typed_household_in_a_seeds_form_is_spared(tmp_path, refusal):
+def test_a_typed_household_in_a_seeds_form_is_spared(tmp_path, why_refused):
     etfs = "VOO", "IVV", "SPY", "SCHX", "VV", "VEA", "IEFA", "EFA", "BND", "AGG", "GLD", "TLT"
     typed = {
         HOLDINGS: "account_id,ticker,quantity\n" + "".join(f"55512345,{t},1\n" for t in etfs),
@@ -57,7 +57,7 @@ def test_a_typed_household_in_a_seeds_form_is_spared(tmp_path, refusal):
         IPS: "targets:\n  gold: 1\nticker_to_sleeve:\n" + "".join(f"  {t}: gold\n" for t in etfs),
         **{f"data/prices/{ticker}.csv": price_file({"2025-03-13": 50}) for ticker in etfs},
     }
-    assert "would be lost" in refusal(write(tmp_path, typed))
+    assert "would be lost" in why_refused(write(tmp_path, typed))
 
 
 def test_a_seed_replaces_the_last_and_leaves_other_files(tmp_path):
@@ -70,8 +70,8 @@ def test_a_seed_replaces_the_last_and_leaves_other_files(tmp_path):
     assert (tmp_path / RECORD).read_text() == "".join(lines)
 
 
-def test_a_folder_with_no_record_takes_its_own_seed_and_then_any(tmp_path, refusal):
-    assert "would be lost" in refusal(write(tmp_path, SIX.files))
+def test_a_folder_with_no_record_takes_its_own_seed_and_then_any(tmp_path, why_refused):
+    assert "would be lost" in why_refused(write(tmp_path, SIX.files))
     SIX.write(tmp_path)
     FIVE.write(tmp_path)
     assert inputs_in(tmp_path) == FIVE.files
@@ -88,10 +88,12 @@ def test_a_folder_with_no_record_takes_its_own_seed_and_then_any(tmp_path, refus
         ),
     ],
 )
-def test_a_damaged_record_entitles_it_to_nothing(tmp_path, refusal, damage):
+def test_a_damaged_record_entitles_it_to_nothing(tmp_path, why_refused, damage):
     app = write(tmp_path, {"outside.csv": "mine", "app/notes.txt": "mine"}) / "app"
     SIX.write(app)
-    assert "would be lost" in refusal(write(app, {RECORD: (app / RECORD).read_bytes() + damage}))
+    assert "would be lost" in why_refused(
+        write(app, {RECORD: (app / RECORD).read_bytes() + damage})
+    )
     SIX.write(app)
     assert inputs_in(app) == SIX.files | {"notes.txt": "mine"}
     assert (tmp_path / "outside.csv").read_text() == "mine"
@@ -100,16 +102,18 @@ def test_a_damaged_record_entitles_it_to_nothing(tmp_path, refusal, damage):
 @pytest.mark.parametrize(
     "name", ["data", "data/prices", "portfolio", IPS, ONLY_IN_SIX, RECORD, "policy/.pf-drift-draft"]
 )
-def test_no_link_inside_the_folder_is_followed(tmp_path, refusal, name):
+def test_no_link_inside_the_folder_is_followed(tmp_path, why_refused, name):
     SIX.write(app := tmp_path / "app")
     write(app, {"policy/.pf-drift-draft": "mine"})
     (app / name).symlink_to((app / name).rename(tmp_path / "elsewhere"))
-    assert f"{name} is a link" in refusal(app)
+    assert f"{name} is a link" in why_refused(app)
 
 
 @pytest.mark.parametrize(("mine", "named"), [("policy", "policy"), (f"{HOLDINGS}/a", HOLDINGS)])
-def test_a_file_for_a_folder_or_a_folder_for_a_file_is_in_the_way(tmp_path, refusal, mine, named):
-    assert f"{named} is in the way" in refusal(write(tmp_path, {mine: "mine"}))
+def test_a_file_for_a_folder_or_a_folder_for_a_file_is_in_the_way(
+    tmp_path, why_refused, mine, named
+):
+    assert f"{named} is in the way" in why_refused(write(tmp_path, {mine: "mine"}))
 
 
 def test_the_folder_itself_may_be_a_link(tmp_path):

@@ -1,9 +1,8 @@
 """Files as people save them give the clean result, or a refusal that names the cause."""
 
+import json
 import os
-import sys
 import tracemalloc
-from datetime import date, timedelta
 
 import pytest
 from pf_drift.proof.scripts import run_script
@@ -63,7 +62,6 @@ SHAPES = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*columns that are not used")
 @pytest.mark.parametrize("name", [HOLDINGS, ACCOUNTS, VTI])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_any_table_shape(app, name, shape):
@@ -206,80 +204,28 @@ REFUSED = [
 ]
 
 
-def refusal(app, monkeypatch, capsys):
-    write(app, {REPORT: "an earlier report"})
-    monkeypatch.setattr(sys, "argv", ["solve.py", "--app", str(app)])
-    with pytest.raises(SystemExit, match="2"):
-        solve.main()
-    assert (app / REPORT).read_text() == "an earlier report"
-    [line] = capsys.readouterr().err.splitlines()
-    return line
-
-
 @pytest.mark.parametrize(("files", "cause"), REFUSED, ids=[cause for _, cause in REFUSED])
-def test_refused(app, files, cause, monkeypatch, capsys):
-    assert cause in refusal(write(app, files), monkeypatch, capsys)
+def test_refused(app, files, cause, refusal):
+    assert cause in refusal(write(app, files))
 
 
-def with_summary_row(row):
-    return {ACCOUNTS: FILES[ACCOUNTS] + row + "\n"}
+@pytest.mark.parametrize(
+    ("row", "warning"),
+    [
+        (
+            "2025-03-28,1,1,1,1,1",
+            "warning: data/prices/BND.csv ends first; as_of is 15 days out of date\n",
+        ),
+        ("2025-03-27,1,1,1,1,1", ""),
+        ("2025-06-02,1,1,1,,1", ""),
+    ],
+)
+def test_a_date_over_14_days_before_a_newest_close_is_the_one_warning(app, row, warning):
+    run = run_script("solution/solve.sh", write(app, {VTI: f"{FILES[VTI]}{row}\n"}), app)
+    assert (run.returncode, run.stderr) == (0, warning)
+    assert_same_report(json.loads((app / REPORT).read_text()), ANSWER)
 
 
-def with_newest_close(day):
-    return {VTI: FILES[VTI] + f"{day},1,1,1,1,1\n"}
-
-
-WARNED = [
-    (swap(BND, "03-13,1,", "03-13,"), "BND.csv: line 3 has fewer values than the header: ['2025-"),
-    ({BND: "Title\ndate,close,volume,,\n2025-03-13,50\n"}, "BND.csv: line 3 has fewer values"),
-    ({HOLDINGS: "account_id,ticker,quantity,side\nA,VTI,2,SELL\n"}, "holdings.csv: columns that"),
-    ({ACCOUNTS: "account_id,cash,notes,currency\nA,1,000,EUR\n"}, "means: ['notes', 'currency']"),
-    ({ACCOUNTS: "account_id,,cash\nA,1,000\n"}, "means: ['no. 2']"),
-    ({BND: "Date,Close,Currency\n2025-03-13,50,GBp\n"}, "BND.csv: the column 'currency'"),
-    (with_summary_row("All Accounts,,1500"), "accounts.csv: 'All Accounts' has the cash of all"),
-    (with_newest_close("2025-03-28"), "BND.csv ends first; as_of is 15 days"),
-]
-QUIET = {
-    "a blank last value": swap(BND, ",1000\n", ",\n"),
-    "an empty column": {ACCOUNTS: "account_id,cash,notes\nA,500,\n"},
-    "a typed account with the others' cash": with_summary_row("C,hsa,1500"),
-    "an untyped account with other cash": with_summary_row("C,,1500.01"),
-    "two accounts with equal cash": {ACCOUNTS: "account_id,cash\nA,500\nB,500\n"},
-    "a close 14 days on": with_newest_close("2025-03-27"),
-    "a later row with no close": {VTI: FILES[VTI] + "2025-06-02,1,1,1,,1\n"},
-}
-
-
-def warnings_of(app, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["solve.py", "--app", str(app)])
-    solve.main()
-    assert (app / REPORT).is_file()
-    return capsys.readouterr().err.splitlines()
-
-
-@pytest.mark.parametrize(("files", "doubt"), WARNED, ids=[doubt for _, doubt in WARNED])
-def test_warned(app, files, doubt, monkeypatch, capsys):
-    [line] = warnings_of(write(app, files), monkeypatch, capsys)
-    assert line.startswith("warning: ")
-    assert doubt in line
-
-
-@pytest.mark.parametrize("form", QUIET)
-def test_not_warned(app, form, monkeypatch, capsys):
-    assert warnings_of(write(app, QUIET[form]), monkeypatch, capsys) == []
-
-
-def test_a_date_over_a_year_from_now_is_named(app, monkeypatch, capsys):
-    def warnings_for(day):
-        closes = price_file({day: 3, "13-Mar-25": 50})
-        return warnings_of(write(app, {VTI: closes, BND: closes}), monkeypatch, capsys)
-
-    [line] = warnings_for("31-Dec-68")
-    assert "data/prices: as_of is 2068-12-31" in line
-    assert warnings_for(f"{date.today() + timedelta(360):%d-%b-%y}") == []
-
-
-@pytest.mark.filterwarnings("ignore:.*columns that are not used")
 @pytest.mark.parametrize("title", ["", "x" * 200_000 + "\n"], ids=["note", "title"])
 def test_a_long_cell_is_read(app, title):
     lots = f"{title}account_id,ticker,quantity,notes\nA,VTI,70,{'x' * 200_000}\nA,BND,10,\n"
@@ -302,13 +248,13 @@ def test_a_padded_header_costs_about_what_the_clean_file_does(app):
 
 def test_two_price_files_for_one_ticker_are_refused(app):
     with pytest.raises(solve.InputError, match="two price files for held ticker 'VTI'"):
-        solve.read_closes("VTI", app, [app / VTI, app / VTI.lower()])
+        solve.read_closes("VTI", app, [app / VTI, app / VTI.lower()], set())
 
 
 @pytest.mark.parametrize(("name", "mebibytes"), [(VTI, 256), (IPS, 1)])
-def test_a_file_over_its_limit_is_refused(app, name, mebibytes, monkeypatch, capsys):
+def test_a_file_over_its_limit_is_refused(app, name, mebibytes, refusal):
     os.truncate(app / name, (mebibytes << 20) + 1)
-    assert f"{name}: over the limit of {mebibytes} MiB" in refusal(app, monkeypatch, capsys)
+    assert f"{name}: over the limit of {mebibytes} MiB" in refusal(app)
 
 
 def test_targets_may_miss_one_by_a_millionth(app):

@@ -1,7 +1,6 @@
 """The one list of solutions that the proof runs, and what each must score."""
 
 import json
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -44,9 +43,8 @@ def grade_in_shell(app: Path, *_: object) -> tuple[Scores, Causes]:
 
 
 def run_oracle(app: Path, _: Household) -> None:
-    # No seed may give the oracle cause for a warning.
-    with warnings.catch_warnings(action="error", category=UserWarning):
-        solve.solve(app)
+    if warning := solve.solve(app):
+        raise BrokenRuleError(warning)
 
 
 def write_report(script: type[Careful], app: Path, household: Household) -> None:
