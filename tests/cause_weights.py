@@ -5,9 +5,9 @@ Values are compared in proportion, so that a wrong denominator hides no mistake 
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, product, tee
+from itertools import chain, pairwise, product, tee
 
-from cause_figures import HOUSEHOLD, Figure, Table, in_proportion, is_coarse
+from cause_figures import HOUSEHOLD, NEAR, Figure, Table, in_proportion, is_coarse
 from cause_names import Cause
 from cause_suspects import Suspect, pooled
 from household import Household
@@ -34,6 +34,16 @@ def is_by_account(table: Table) -> bool:
     lowest = 0.95 if shows_cash(table) else 0.5
     return any(
         sum(sums) > 1.15 * unit and lowest < max(sums) / unit < 1.05 for unit in (1, PERCENT)
+    )
+
+
+def is_nested(table: Table) -> bool:
+    """Whether each row contains the next smaller one, as a shared dict or a running sum gives."""
+    rows = sorted(table.rows.values(), key=lambda row: sum(w.value for w in row.values()))
+    return all(
+        weight.value <= larger.get(sleeve, Figure(0)).value + NEAR
+        for smaller, larger in pairwise(rows)
+        for sleeve, weight in smaller.items()
     )
 
 
@@ -131,7 +141,7 @@ def table_causes(
             if abs((culprit or right).value(account, sleeve)) > 1e-6
         )
     sizes = [size_of(cells) for cells in groups_of(table)]
-    if is_by_account(table):
+    if is_by_account(table) and not is_nested(table):
         yield Cause.ACCOUNT_DENOMINATOR
     if culprit is None or has_moved_to_cash(table, culprit, total):
         yield Cause.VALUATION

@@ -1,6 +1,7 @@
 """Causes beyond the trap-blind solutions, which `pf-drift check` covers on every seed."""
 
 import json
+from collections import Counter
 from functools import cache
 from itertools import combinations
 from random import Random
@@ -11,7 +12,7 @@ from pf_drift.proof.blind import BLIND
 from pf_drift.proof.careful import Careful
 from pf_drift.task.household import parse_household
 
-from careless import MISTAKES, careless_report
+from careless import LOTS, MISTAKES, before, careless_report
 from example import SHIPPED
 
 problem_for = cache(Problem)
@@ -172,3 +173,31 @@ def test_a_misquoted_drift(right, quote, cause):
     for entry in right["breaches"]:
         entry["drift"] = quote(entry["drift"])
     assert causes_of(right) == ([], [cause])
+
+
+def with_rows_never_reset(report, order):
+    so_far = Counter()
+    for account in order(list(report["account_weights"])):
+        so_far.update(report["account_weights"][account])
+        report["account_weights"][account] = dict(+so_far)
+    return report
+
+
+@pytest.mark.parametrize("kind", SHIPPED)
+def test_a_shared_dict_or_a_running_sum_is_valuation_alone(kind):
+    for problem in (problem_for(seed, kind) for seed in range(1, 21)):
+        shared = problem.answer
+        shared["account_weights"] = dict.fromkeys(
+            shared["account_weights"], shared["household_weights"]
+        )
+        sums = [with_rows_never_reset(problem.answer, order) for order in (list, reversed)]
+        for report in shared, *sums:
+            assert problem.grade(report).causes["as_of_and_weights"] == ["valuation"], problem
+
+
+@pytest.mark.parametrize("kind", SHIPPED)
+def test_shares_of_the_account_keep_their_cause_beside_a_lot_counted_twice(kind):
+    twice = before("valuation", "lots", LOTS, "lots = pd.concat([lots, lots[:1]])")
+    for problem in (problem_for(seed, kind) for seed in range(1, 21)):
+        report = careless_report(problem, MISTAKES["shares of the account"], twice)
+        assert "account_denominator" in problem.grade(report).causes["as_of_and_weights"], problem
