@@ -6,6 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,7 @@ from pf_drift import Problem
 from pf_drift.proof.promises import KINDS, Kind, broken_promises, kinds_held_to
 from pf_drift.proof.solutions import solutions_for
 from pf_drift.task import TASK, generate
-from pf_drift.task.household import read_household
+from pf_drift.task.household import parse_household, read_household
 from pf_drift.task.reference import work_out
 
 from example import write
@@ -142,6 +144,17 @@ def test_a_promise_restated_under_a_waived_name_is_checked(monkeypatch, tmp_path
     assert broken_promises(household, work_out(household), kind) == [name] * is_checked
 
 
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_true_promise_hides_no_broken_one_of_the_same_name(monkeypatch, order):
+    parts = [lambda *_: {"bands of 0.05 and 0.25": True, "mine": True}, lambda *_: {"mine": False}]
+    monkeypatch.setitem(KINDS, "a", Kind(adds=list(order(parts))))
+    household = replace(parse_household(Problem(1).files), absolute_band=Fraction(501, 10_000))
+    assert broken_promises(household, work_out(household), "a") == [
+        "bands of 0.05 and 0.25",
+        "mine",
+    ]
+
+
 def test_a_new_kind_is_exported_and_its_trials_are_read(in_clone, unsorted, tmp_path):
     in_clone("export", "--seeds", "9", "--kind", "my_unsorted", tmp_path)
     settings = (tmp_path / "pf-drift-my_unsorted-9/task.toml").read_text()
@@ -230,4 +243,4 @@ def test_a_new_task_with_the_manuals_metric_and_a_careless_one_passes_the_manual
     command = ["bash", "-c", code_in(NEW_TASK, "sh")[1]]
     run = subprocess.run(command, cwd=write(task, RIVERS), env=env, capture_output=True, text=True)
     assert re.findall(r'(?m)^{"reward": ([\d.]+)', run.stdout) == ["0.0", "0.0", "1.0"]
-    assert run.stderr.endswith("KeyError: 'blocked'\n")
+    assert run.stderr.endswith("\nKeyError\n")

@@ -86,7 +86,7 @@ def price_promises(household: Household, answer: Answer) -> Promises:
     }
 
 
-def policy_promises(household: Household) -> Promises:
+def policy_promises(household: Household, _: Answer) -> Promises:
     targets = household.targets.values()
     bands = household.absolute_band, household.relative_band
     return {
@@ -210,6 +210,7 @@ class Kind(NamedTuple):
 
 # A kind that is not listed is held to all that a clean one is.
 KINDS = {
+    "clean": Kind(adds=[portfolio_promises, price_promises, policy_promises, band_promises]),
     "messy": Kind(
         builds_on="clean",
         adds=[messy_price_promises, messy_portfolio_promises, messy_band_promises],
@@ -231,14 +232,9 @@ def kinds_held_to(name: str, kinds: Collection[str]) -> tuple[str, ...]:
 
 
 def broken_promises(household: Household, answer: Answer, kind: str) -> list[str]:
-    promises = (
-        portfolio_promises(household, answer)
-        | price_promises(household, answer)
-        | policy_promises(household)
-        | band_promises(household, answer)
-    )
+    broken: list[str] = []
     for each in lineage(kind).values():
-        promises = {name: kept for name, kept in promises.items() if name not in each.waives}
+        broken = [name for name in broken if name not in each.waives]
         for part in each.adds:
-            promises |= part(household, answer)
-    return [name for name, kept in promises.items() if not kept]
+            broken += [name for name, kept in part(household, answer).items() if not kept]
+    return broken
