@@ -1,13 +1,12 @@
 """The grading rules. A metric passes when it has no faults."""
 
-import traceback
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain, islice
 
 from fault_order import IN_ACCOUNT, UNKNOWN, most_helpful_first
 from reference import Answer, BySleeve
-from submission import Report, Source, UnreadableError, is_number, read_report, show
+from submission import Report, Source, UnreadableError, is_number, log_frames, read_report, show
 
 TOLERANCE = Fraction(1, 10**8)
 MAX_FAULTS = 20  # for each metric, to keep the log short
@@ -129,7 +128,7 @@ def grade(path: Source, answer: Answer) -> Faults:
         try:
             faults[metric] = shortened(check(report, answer))
         except (Exception, SystemExit) as error:  # an error would drop the trial from Harbor's mean
-            traceback.print_exc()
+            log_frames(error)
             faults[metric] = [f"{metric} {RAISED} {type(error).__name__} on this report"]
     return faults
 

@@ -3,6 +3,8 @@
 import json
 import math
 import stat
+import sys
+import traceback
 from pathlib import Path
 from typing import Any, TypeGuard
 
@@ -30,6 +32,12 @@ def show(value: object) -> str:
     """A piece of the report as short ASCII, which any log can hold."""
     text = json.dumps(value)
     return text if len(text) <= 80 else text[:77] + "..."
+
+
+def log_frames(error: BaseException) -> None:
+    """Log an exception's frames and type, but not its message, which may quote the report."""
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    print(f"Traceback (most recent call last):\n{frames}{type(error).__name__}", file=sys.stderr)
 
 
 def unique_keys(pairs: list[tuple[str, Any]]) -> Report:

@@ -1,7 +1,6 @@
 """The verifier's entry: grade the report, and write the files that Harbor reads."""
 
 import json
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 from grading import METRICS, Faults, grade, rewards
 from household import Household, read_household
 from reference import Answer, work_out
-from submission import Source
+from submission import Source, log_frames
 
 Hints = dict[str, str]  # by cause
 
@@ -39,7 +38,7 @@ def optional() -> Iterator[None]:
     except (Exception, SystemExit) as error:
         # A task of another subject deletes them on purpose.
         if not (isinstance(error, ModuleNotFoundError) and error.name in ("causes", "cause_hints")):
-            traceback.print_exc()
+            log_frames(error)
 
 
 def likely_causes(

@@ -322,6 +322,26 @@ def test_broken_causes_and_hints_do_not_cost_the_reward(app, clone, name, text):
     assert f"likely cause: {'band_rule' if name == 'cause_hints.py' else 'other'}" in log
 
 
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        (
+            "grading.py",
+            "def mine(report, _): yield float(report['note'])\nMETRICS['breaches_exact'] = mine",
+        ),
+        ("causes.py", "def mine(source, *_): float(source.read_text())\ndiagnose = mine"),
+    ],
+)
+def test_an_exception_logs_its_frames_and_type_and_nothing_of_the_report(app, clone, name, code):
+    with (clone / "tests" / name).open("a") as source:
+        source.write(code)
+    report = edit({"breaches": [], "note": "hush " * 180_000})
+    log = verify(write(app, {REPORT: report}), 1, 0, clone / "tests/test.sh")
+    assert ", in mine\n" in log
+    assert "\nValueError\n" in log
+    assert "hush" not in log
+
+
 @pytest.mark.parametrize(("deleted", "is_broken"), [("cause*.py", False), ("cause_names.py", True)])
 def test_only_broken_causes_print_a_traceback_and_not_absent_ones(app, clone, deleted, is_broken):
     for path in clone.glob(f"tests/{deleted}"):
