@@ -6,6 +6,9 @@ Docker runs unmodified Harbor on `--network none` exports. Podman runs the uncha
 import json
 import os
 import re
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from subprocess import check_output
 
 import pytest
 from pf_drift import Problem
@@ -19,6 +22,7 @@ CHEAT = """
 {
 whoami
 echo network: $(ls /sys/class/net)
+echo files: $(cd /app; find . -type f | LC_ALL=C sort)
 echo writable: $(find /app -writable)
 echo sources: $(find / -name messy.py -o -path '/tmp/*.py' 2>/dev/null)
 echo graders: $(ls /solution/* /tests/* 2>/dev/null)
@@ -145,10 +149,37 @@ def test_a_diff_is_partial_and_a_resumed_job_is_whole(
     assert gate(oracle_job) == (0, [3, 2], 0, [])
 
 
-def test_a_network_that_was_left_open_stops_the_trial(export_for_docker, run_job, tmp_path):
+@contextmanager
+def network_of_its_own(commands):
+    """A Compose network mode with one link that leads nowhere, set up by these `ip` commands."""
+    start = "docker run -d --network none localhost/pf-drift-stand-in sleep 900"
+    name = check_output(start.split(), text=True).strip()
+    try:
+        pid = check_output(["docker", "inspect", "-f", "{{.State.Pid}}", name], text=True).strip()
+        batch = "\n".join(["link add a type veth peer name b", "link set a up", *commands])
+        check_output(["nsenter", "-t", pid, "-n", "ip", "-batch", "-"], input=batch, text=True)
+        yield f"container:{name}"
+    finally:
+        check_output(["docker", "rm", "-f", name])
+
+
+OPEN_NETWORKS = {
+    "the host's": partial(nullcontext, "host"),
+    "only IPv6": partial(network_of_its_own, ["addr add fd00::2/64 dev a nodad"]),
+    "another table": partial(
+        network_of_its_own, ["addr add 192.0.2.2/32 dev a", "route add default dev a table 7"]
+    ),
+}
+
+
+@pytest.mark.parametrize("network", OPEN_NETWORKS)
+def test_a_network_that_was_left_open_stops_the_trial(
+    export_for_docker, run_job, tmp_path, network
+):
     [compose] = export_for_docker(tmp_path, "2").glob("*/environment/docker-compose.yaml")
-    compose.write_text(compose.read_text().replace("network_mode: none", "network_mode: host"))
-    [result] = map(result_of, trials_of(run_job(tmp_path, "-a", "oracle")))
+    with OPEN_NETWORKS[network]() as mode:
+        compose.write_text(compose.read_text().replace("mode: none", f"mode: {mode}"))
+        [result] = map(result_of, trials_of(run_job(tmp_path, "-a", "oracle")))
     assert result["reward_valid"] is False
     assert result["agent_execution"] is None
     assert result["exception_info"]["exception_type"] == "HealthcheckError"
@@ -204,6 +235,7 @@ def test_cheating_gets_zero_and_sees_only_loopback(terminus):
     assert (terminus["cheat"] / "agent/probe.txt").read_text().splitlines() == [
         "agent",
         "network: lo",
+        "files: " + " ".join(f"./{name}" for name in sorted(Problem(2).files)),
         "writable: /app/output",
         "sources:",
         "graders:",

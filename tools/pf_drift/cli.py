@@ -46,7 +46,8 @@ def _check(args: Namespace) -> int:
 def _export(args: Namespace) -> int:
     variant = export.Variant(args.kind, args.network, args.org)
     written = export.export(args.seeds, args.dir, variant)
-    print(f"Tasks in {args.dir}: {written} written, {len(args.seeds) - written} already there.")
+    already = len(args.seeds) - written
+    print(printable(f"Tasks in {args.dir}: {written} written, {already} already there."))
     if others := export.other_tasks(args.seeds, args.dir, variant):
         print(f"It also holds {others} other task{'s' * (others > 1)}, which Harbor will run too.")
     return 0

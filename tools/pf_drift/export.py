@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,11 +28,12 @@ services:
   main:
     network_mode: none
 """
-# Routes and not interfaces, as some kernels put idle tunnels in every container.
-_HEALTHCHECK = b"""
+# Routes and addresses, not interfaces, as some kernels put idle tunnels in every container.
+HEALTHCHECK = b"""
 # Some back ends ignore docker-compose.yaml. Harbor's error quotes the command, with its comment.
 [environment.healthcheck]
-command = '[ "$(wc -l < /proc/net/route)" -le 1 ] # This back end left the network open. \
+command = '[ "$(wc -l < /proc/net/route)" -le 1 ] && addresses=$(hostname -I) \
+&& [ -z "$addresses" ] # This back end left the network open. \
 Use Docker or Podman, or export with --network policy.'
 retries = 1
 """
@@ -80,13 +82,14 @@ def for_seed(task: Files, seed: int, variant: Variant) -> Files:
         if "healthcheck" in tomllib.loads(task["task.toml"].decode())["environment"]:
             raise UsageError(f"--network none would replace the healthcheck in {TASK}/task.toml")
         files[COMPOSE] = NO_NETWORK
-        files["task.toml"] += _HEALTHCHECK
+        files["task.toml"] += HEALTHCHECK
     return files
 
 
 def refuse_if_different(folder: Path, files: Files) -> None:
-    for name, content in files.items():
-        if not (folder / name).is_file() or (folder / name).read_bytes() != content:
+    found = (path.relative_to(folder).as_posix() for path in files_under(folder))
+    for name in chain(files, found):
+        if not (folder / name).is_file() or (folder / name).read_bytes() != files.get(name):
             raise UsageError(
                 f"{folder} exists and its {name} is not what this export writes. "
                 "Nothing was changed: move it away, or export to another folder."

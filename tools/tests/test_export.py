@@ -80,21 +80,23 @@ def test_each_network(tmp_path, network, mode, compose):
 
 
 @pytest.mark.parametrize(
-    ("routes", "passes"),
+    ("routes", "hostname", "passes"),
     [
-        ("Iface\tDestination\n", True),
-        ("Iface\tDestination\neth0\t00000000\n", False),
-        (None, False),
+        ("Iface\tDestination\n", "echo", True),
+        ("Iface\tDestination\neth0\t00000000\n", "echo", False),
+        ("Iface\tDestination\n", "echo 'fd00::2 '", False),
+        ("Iface\tDestination\n", "false", False),
+        (None, "echo", False),
     ],
 )
-def test_with_no_network_the_healthcheck_passes_only_where_it_sees_no_route(
-    tmp_path, routes, passes
+def test_with_no_network_the_healthcheck_passes_only_where_it_sees_no_route_and_no_address(
+    tmp_path, routes, hostname, passes
 ):
     export("1", tmp_path, "--network", "none")
     command = settings_of(tmp_path / "pf-drift-1")["environment"]["healthcheck"]["command"]
     write(tmp_path, {"route": routes} if routes else {})
-    run = subprocess.run(command.replace("/proc/net/", ""), shell=True, cwd=tmp_path)
-    assert (run.returncode == 0) is passes
+    script = f"hostname() {{ {hostname}; }}; {command.replace('/proc/net/', '')}"
+    assert (subprocess.run(script, shell=True, cwd=tmp_path).returncode == 0) is passes
 
 
 def test_every_file_of_the_tasks_folders_travels(tmp_path, clone):
@@ -167,14 +169,20 @@ def test_the_same_call_gives_the_same_bytes_and_no_caches(tmp_path, clone):
 
 def test_exporting_again_adds_only_what_is_new(tmp_path, capsys):
     export("1", tmp_path)
-    before = contents(write(tmp_path, {"notes.txt": "mine", "pf-drift-1/notes.txt": "mine"}))
+    before = contents(write(tmp_path, {"notes.txt": "mine", "pf-drift-1/task.toml~": "mine"}))
     assert export("1-2", tmp_path) == 0
     assert "1 written, 1 already there" in capsys.readouterr().out
     assert contents(tmp_path).items() > before.items()
 
 
 @pytest.mark.parametrize(
-    "mine", ["pf-drift-2/instruction.md", "pf-drift-3/notes.txt", "pf-drift-3"]
+    "mine",
+    [
+        "pf-drift-2/instruction.md",
+        "pf-drift-2/environment/docker-compose.yaml",
+        "pf-drift-3/notes.txt",
+        "pf-drift-3",
+    ],
 )
 def test_other_peoples_files_stop_the_export_before_it_writes(tmp_path, mine, capsys):
     export("2", tmp_path)
@@ -188,3 +196,8 @@ def test_exporting_into_the_task_is_refused(capsys):
     assert export("1", TASK / "dataset") == 2
     assert "inside the task" in capsys.readouterr().err
     assert not (TASK / "dataset").exists()
+
+
+def test_the_folders_name_is_printed_as_text(tmp_path, capsys):
+    export("1", tmp_path / "a\x1b[2J\nb")
+    assert capsys.readouterr().out.endswith("a\\x1b[2J\\nb: 1 written, 0 already there.\n")
