@@ -6,8 +6,10 @@ from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
+from pf_drift.errors import UsageError
 from pf_drift.export import NETWORKS
 from pf_drift.task import TASK, generate, identity
+from pf_drift.text import first_word
 
 MAX_SEEDS = 100_000
 
@@ -115,7 +117,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     command = add("grade", help="grade one report, with no container")
     command.add_argument("--seed", type=parse_seed, help="any integer from 0; omit it for a trial")
-    command.add_argument("--kind", choices=generate.KINDS, help="default: clean, or the trial's")
+    command.add_argument("--kind", choices=generate.KINDS, help="default: found from FILE")
     command.add_argument(
         "file",
         type=lambda text: text if text == "-" else Path(text),  # Path would turn ./- into -
@@ -124,7 +126,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     command.add_argument("--json", action="store_true", help="print JSON")
 
-    command = add("try", parents=[rates], help="score a program on many seeds")
+    usage = "%(prog)s [options] -- COMMAND..."
+    command = add("try", parents=[rates], usage=usage, help="score a program on many seeds")
     command.add_argument("--kind", choices=generate.KINDS, help="default: clean")
     command.add_argument(
         "--seeds", type=parse_seeds, default="1-20", help=f"{seeds_help}; default: 1-20"
@@ -132,10 +135,12 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument(
         "--timeout", type=parse_seconds, default=60, help="seconds for each seed; default: 60"
     )
-    command.add_argument("--workers", type=parse_workers, help="default: one for each usable core")
+    command.add_argument(
+        "--workers", type=parse_workers, default=1, help="seeds at a time; default: 1"
+    )
     command.add_argument(
         "command",
-        nargs="+",
+        nargs=argparse.REMAINDER,
         metavar="COMMAND",
         help="after --; {app} in it stands for the seed's folder, which is also in APP_DIR",
     )
@@ -144,3 +149,18 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("--seed", type=parse_seed, required=True, help="any integer from 0")
     command.add_argument("--out", type=Path, metavar="APP", help="also write its inputs here")
     return parser
+
+
+def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
+    parser = build_parser()
+    args, unknown = parser.parse_known_args(argv)
+    if unknown:
+        parser.error(f"unrecognized arguments: {first_word(' '.join(unknown))}")
+    if args.name == "try":
+        args.command = args.command[1:] if args.command[:1] == ["--"] else args.command
+        if not args.command:
+            raise UsageError("try needs a COMMAND to run, after --")
+        for gate in "--fail-under", "--require-solved":
+            if any(word.partition("=")[0] == gate for word in args.command):
+                raise UsageError(f"{gate} would gate nothing in the command. Put it before --.")
+    return args

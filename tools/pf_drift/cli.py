@@ -11,7 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from pf_drift import export, signals
-from pf_drift.arguments import build_parser
+from pf_drift.arguments import parse_arguments
 from pf_drift.attempts.render import render_attempts, summarize_attempts
 from pf_drift.attempts.run import attempt_seeds
 from pf_drift.errors import UsageError
@@ -74,7 +74,7 @@ def _try(args: Namespace) -> int:
         text = render_attempts(summary, attempts)
         if args.kind or summary["agents"][0]["to_open"]:
             return text
-        return f"{text}\n\nEvery clean seed is solved. For more traps, add --kind messy."
+        return f"{text}\n\nEvery clean seed is solved. For more traps, add --kind messy before --."
 
     return _print_and_gate(summarize_attempts(attempts, args.command[0], kind), args, as_text)
 
@@ -136,7 +136,7 @@ def _run(argv: list[str] | None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal
     try:
-        args = build_parser().parse_args(argv)
+        args = parse_arguments(argv)
         return _COMMANDS[args.name](args)
     finally:
         sys.stdout.flush()  # here, where a closed pipe can still be caught

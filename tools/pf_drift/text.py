@@ -11,6 +11,11 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def first_word(text: str) -> str:
+    """As much of a command as a message may repeat, since the rest may hold a secret."""
+    return re.sub(r"(?s)[=\s].*", "...", text)
+
+
 def lines_to_text(lines: list[str]) -> str:
     return "\n".join(map(printable, lines))
 

@@ -129,11 +129,53 @@ def test_a_program_that_cannot_start_is_a_usage_error(run, program):
     assert err.startswith(f"pf-drift: cannot start {program!r}: ")
 
 
-@pytest.mark.parametrize("command", ["python mine.py {app}", "python\tmine.py"])
-def test_a_command_in_quotes_is_told_that_there_is_no_shell(run, command):
-    status, _, err = run("--seeds", "1-3", "--", command)
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        (["python mine.py --key hush"], "python"),
+        (["python\thush"], "python"),
+        (["API_KEY=hush", "python", "mine.py"], "API_KEY"),
+    ],
+)
+def test_a_command_that_needs_a_shell_is_told_so_and_not_repeated(run, command, name):
+    status, _, err = run("--seeds", "1-3", "--", *command)
     assert status == 2
-    assert "No such file or directory. There is no shell" in err
+    assert f"cannot start '{name}...': No such file or directory. There is no shell" in err
+    assert "hush" not in err
+
+
+def test_a_script_with_windows_line_ends_is_not_called_missing(run, tmp_path):
+    (write(tmp_path, {"mine.sh": "#!/bin/sh\r\ntrue\r\n"}) / "mine.sh").chmod(0o755)
+    status, _, err = run("--", "./mine.sh")
+    assert status == 2
+    assert err.endswith("it exists, but its interpreter, in the line '#!/bin/sh\\r', does not\n")
+
+
+@pytest.mark.parametrize("dashes", [[], ["--"]])
+@pytest.mark.parametrize("gate", [["--require-solved", "0.9"], ["--fail-under=0.9"]])
+def test_a_gate_after_the_command_is_a_usage_error(run, tmp_path, dashes, gate):
+    status, out, err = run(*dashes, "sh", "-c", ": > ran", "hush", *gate)
+    assert (status, out) == (2, "")
+    assert err.endswith(" would gate nothing in the command. Put it before --.\n")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_with_no_dashes_all_after_the_first_word_is_the_programs(run, tmp_path):
+    words = ["--k", "hush", "--json", "--", "-h"]
+    status, out, err = run("--seeds", "1", "sh", "-c", 'echo "$@" > got', "sh", *words)
+    assert (status, (tmp_path / "got").read_text().split()) == (0, words)
+    assert out.startswith("sh (clean): 1 scored")
+    assert "hush" not in out + err
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [([], "needs a COMMAND"), (["--"], "needs a COMMAND"), (["--key=hush", "true"], ": --key...")],
+)
+def test_a_missing_command_or_an_unknown_flag_is_a_usage_error(run, words, cause):
+    status, _, err = run(*words)
+    assert status == 2
+    assert cause in err
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -176,11 +218,10 @@ import signal, sys, time
 from pf_drift.attempts import run as attempt
 from pf_drift.cli import main
 
-number, quick_runs = map(int, sys.argv[1:])
-quick = iter(range(quick_runs))
+number, quick = int(sys.argv[1]), iter([True])
 
 def start_and_stop(command, app, start=attempt._start):
-    if next(quick, None) is not None:
+    if next(quick, False):
         return start(["true"], app)
     child = start(command, app)
     time.sleep(0.5)  # by now the main thread is waiting
@@ -193,13 +234,9 @@ sys.exit(main(["try", "--seeds", "1-2", "--workers", "2", "--", "sh", "-c", "sle
 """
 
 
-@pytest.mark.parametrize(
-    ("number", "quick_runs"),
-    [(signal.SIGINT, 1), (signal.SIGTERM, 1), (signal.SIGHUP, 1), (signal.SIGTERM, 2)],
-    ids=["Ctrl-C", "kill", "hang-up", "kill in the lone rerun"],
-)
-def test_a_stop_that_a_worker_thread_takes_still_ends_the_program(tmp_path, number, quick_runs):
-    command = [sys.executable, "-c", STOPPED_IN_A_WORKER, str(int(number)), str(quick_runs)]
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_stop_that_a_worker_thread_takes_still_ends_the_program(tmp_path, number):
+    command = [sys.executable, "-c", STOPPED_IN_A_WORKER, str(int(number))]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60)
     assert (run.returncode, run.stdout, list(tmp_path.iterdir())) == (128 + number, b"", [])
 
@@ -253,9 +290,9 @@ def test_a_bad_limit_is_refused(flag, capsys):
 def test_the_text_tells_right_wrong_and_missing_reports_apart(run, tmp_path):
     right, wrong = Problem(1).answer, Problem(2).answer | {"breaches": []}
     write(tmp_path, {"1": json.dumps(right), "2": json.dumps(wrong)})
-    # With one worker the seeds take turns, so the third finds no report to copy.
+    # The seeds take turns, so the third finds no report to copy.
     script = "echo >> runs; sleep 0.3; cp $(wc -l < runs) {app}/output/drift.json || echo oops >&2"
-    _, out, err = run("--seeds", "1-3", "--workers", "1", script=script)
+    _, out, err = run("--seeds", "1-3", script=script)
     rates, wrong_report, no_report = out.split("\n\n")
     assert rates.startswith("sh (clean): 3 scored")
     assert rates.endswith(
@@ -300,7 +337,7 @@ def test_every_other_cause_gets_its_first_seed_and_that_seeds_hint_once(run, tmp
         write(tmp_path, {str(seed): json.dumps(report)})
         hints[seed] = Problem(seed).grade(report).hints
     script = "echo >> runs; cp $(wc -l < runs) {app}/output/drift.json"
-    _, out, _ = run("--seeds", "1-5", "--workers", "1", script=script)
+    _, out, _ = run("--seeds", "1-5", script=script)
     assert out.count(hints[1]["rounding"]) == 1
     assert out.split("\n\n")[-1].splitlines() == [
         f"lagging_ticker, first on seed 3: {hints[3]['lagging_ticker']}",
@@ -366,15 +403,6 @@ def test_only_a_newline_ends_a_line_and_a_carriage_return_is_spelled_out(run, te
 
 
 @pytest.mark.parametrize(
-    ("script", "timeout", "is_told"),
-    [(HANG, "1", True), ("sleep 2.1", "60", True), (":", "60", False)],
-)
-def test_a_slow_run_alone_is_announced(run, script, timeout, is_told):
-    _, _, err = run("--seeds", "1-2", "--workers", "2", "--timeout", timeout, script=script)
-    assert err == "seed 1 lost, so running it again alone\n" * is_told
-
-
-@pytest.mark.parametrize(
     ("script", "error"),
     [
         ("echo caught it >&2", "left no report\n  caught it\n"),
@@ -394,7 +422,7 @@ def test_where_no_seed_left_a_report_the_same_facts_stand_above_the_error(run, s
 
 def test_one_crash_among_reports_gets_its_error_alone(run):
     script = f"echo >> runs; [ $(wc -l < runs) = 2 ] && echo oops >&2 && exit 1; {ORACLE}"
-    _, out, _ = run("--seeds", "1-3", "--workers", "1", script=script)
+    _, out, _ = run("--seeds", "1-3", script=script)
     assert out.split("\n\n")[1:] == [
         "seed 2 ended in exit_1\n  oops\n  inputs: pf-drift show --seed 2 --kind clean --out APP\n"
     ]
@@ -407,26 +435,19 @@ def test_an_error_above_a_long_stack_is_shown(run):
 
 @pytest.mark.parametrize(("flags", "is_told"), [([], True), (["--kind", "clean"], False)])
 def test_solving_every_seed_of_a_kind_nobody_chose_points_to_messy(run, flags, is_told):
-    assert ("--kind messy" in run("--seeds", "1", *flags, script=ORACLE)[1]) == is_told
+    assert ("--kind messy before --" in run("--seeds", "1", *flags, script=ORACLE)[1]) == is_told
 
 
-def test_a_loss_that_does_not_happen_alone_names_workers_1(run):
-    # The first two runs wait for each other, and then both give up.
-    script = "touch w$$; until [ $(ls w* | wc -l) -ge 2 ]; do sleep 0.1; done; "
-    script += f"[ $(ls w* | wc -l) = 3 ] && {ORACLE}"
-    _, out, err = run("--seeds", "1-2", "--workers", "2", "--json", script=script)
-    assert [reward for _, reward, _ in outcomes(out)] == [0, 0]
-    assert re.fullmatch(r"note: seed 1 scored 0.0 beside .* 1.0 alone.* --workers 1.\n", err)
+def test_a_right_program_that_drafts_a_file_in_its_folder_solves_every_seed(run):
+    script = f"{ORACLE}; mv {{app}}/output/drift.json draft.json; sleep 0.5; "
+    script += "mv draft.json {app}/output/drift.json"
+    _, out, _ = run("--seeds", "1-4", "--json", script=script)
+    assert outcomes(out) == [(f"seed {seed}", 1, None) for seed in range(1, 5)]
 
 
-@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs a way to limit the cores")
-def test_with_one_usable_core_runs_take_turns(run):
-    def one_core():
-        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-
-    script = "mkdir busy && sleep 0.5 && rmdir busy"
-    _, out, _ = run("--seeds", "1-3", "--json", script=script, preexec_fn=one_core)
-    assert [exception for *_, exception in outcomes(out)] == [None] * 3
+def test_no_seed_is_run_twice(run, tmp_path):
+    run("--seeds", "1-3", "--workers", "2", script="echo >> runs")
+    assert (tmp_path / "runs").read_text() == "\n" * 3
 
 
 def test_a_process_in_another_group_of_the_session_is_killed_too(run):

@@ -2,10 +2,10 @@
 
 import os
 import selectors
+import shutil
 import signal
 import sys
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,13 +19,13 @@ import psutil
 from pf_drift import signals
 from pf_drift.errors import UsageError
 from pf_drift.problem import Problem, Result
+from pf_drift.text import first_word
 
 _PROGRESS_EVERY = 100
 _POLL_SECONDS = 0.05
 _PIPE_BYTES = 1 << 20  # the most that a pipe holds
 _KEPT_LINES = 40  # of standard error
 _KEPT_BYTES, _SHOWN_CHARACTERS = 5_000, 150  # at each end of a long line
-_SLOW_SECONDS = 2
 _MAX_NAMES = 5
 
 
@@ -39,6 +39,17 @@ class Attempt:
     left: tuple[str, ...]  # the names in its output/
 
 
+def _why_not_started(program: str, path: str, error: OSError) -> str:
+    name = first_word(program)
+    if isinstance(error, FileNotFoundError) and (found := shutil.which(path)):
+        with Path(found).open("rb") as file:
+            line = file.readline(200).decode(errors="replace").removesuffix("\n")
+        quoted = f", in the line {line!r}," if line.startswith("#!") else ""
+        return f"cannot start {name!r}: it exists, but its interpreter{quoted} does not"
+    no_shell = ". There is no shell, so the command's first word is read as one name."
+    return f"cannot start {name!r}: {error.strerror}{no_shell if name != program else ''}"
+
+
 def _start(command: list[str], app: Path) -> Popen[bytes]:
     words = [word.replace("{app}", str(app)) for word in command]
     env = os.environ | {"APP_DIR": str(app)}
@@ -48,10 +59,7 @@ def _start(command: list[str], app: Path) -> Popen[bytes]:
             words, env=env, stdin=DEVNULL, stdout=DEVNULL, stderr=PIPE, start_new_session=True
         )
     except OSError as error:
-        message = f"cannot start {command[0]!r}: {error.strerror}"
-        if any(map(str.isspace, command[0])):
-            message += ". There is no shell, so a command in quotes is read as one name."
-        raise UsageError(message) from None
+        raise UsageError(_why_not_started(command[0], words[0], error)) from None
 
 
 def _last_lines(errors: AnyStr, newline: AnyStr, gap: AnyStr, end: int) -> AnyStr:
@@ -122,23 +130,9 @@ def _attempt(command: list[str], problem: Problem, timeout: float, stopping: Eve
     return Attempt(problem.seed, result, exception, text, seconds, left)
 
 
-def _warn_if_better_alone(loss: Attempt, alone: Attempt) -> None:
-    before, after = loss.result.rewards["reward"], alone.result.rewards["reward"]
-    if after > before:
-        print(
-            f"note: seed {loss.seed} scored {before} beside other runs, and {after} alone. "
-            "Runs can spoil each other, by a shared file or a slow machine: use --workers 1.",
-            file=sys.stderr,
-        )
-
-
 def attempt_seeds(
-    command: list[str], seeds: list[int], kind: str, timeout: float, workers: int | None
+    command: list[str], seeds: list[int], kind: str, timeout: float, workers: int
 ) -> list[Attempt]:
-    if not workers:
-        from loky import cpu_count  # only here, as it is slow to load
-
-        workers = int(cpu_count())  # heeds `taskset` and a container's quota
     attempts, stopping, stops = [], Event(), (*signals.STOPS, signal.SIGHUP)
     # Threads are enough, as they mostly wait for the program.
     pool = ThreadPoolExecutor(workers)
@@ -146,24 +140,16 @@ def attempt_seeds(
     def run(seed: int) -> Attempt:
         return _attempt(command, Problem(seed, kind), timeout, stopping)
 
-    def run_all(batch: list[int]) -> Iterator[Attempt]:
-        with signals.deferred(stops):  # a stop may break the pool's locks
-            futures = [pool.submit(run, seed) for seed in batch]
-        return (signals.result_of(future, stops) for future in futures)
-
     # No hang-up reaches a program in a session of its own. Under nohup, none is meant to.
     is_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     with signals.stopping_once(() if is_nohup else (signal.SIGHUP,)):
         try:
-            for attempt in run_all(seeds):
-                attempts.append(attempt)
+            with signals.deferred(stops):  # a stop may break the pool's locks
+                futures = [pool.submit(run, seed) for seed in seeds]
+            for future in futures:
+                attempts.append(signals.result_of(future, stops))
                 if len(attempts) % _PROGRESS_EVERY == 0:
                     print(f"tried {len(attempts)} of {len(seeds)} seeds", file=sys.stderr)
-            loss = next((a for a in attempts if a.result.rewards["reward"] < 1), None)
-            if loss and min(workers, len(seeds)) > 1:
-                if loss.exception == "timeout" or loss.seconds > _SLOW_SECONDS:
-                    print(f"seed {loss.seed} lost, so running it again alone", file=sys.stderr)
-                _warn_if_better_alone(loss, next(run_all([loss.seed])))
         finally:
             stopping.set()
             pool.shutdown(cancel_futures=True)
