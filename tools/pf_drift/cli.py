@@ -15,7 +15,7 @@ from pf_drift.arguments import parse_arguments
 from pf_drift.attempts.render import render_attempts, summarize_attempts
 from pf_drift.attempts.run import attempt_seeds
 from pf_drift.errors import UsageError
-from pf_drift.explain import better_kinds, explain_result
+from pf_drift.explain import explain_result, likeliest_problem, note_other_inputs
 from pf_drift.jobs.read import find_report, is_job
 from pf_drift.jobs.render import render_markdown, render_text
 from pf_drift.jobs.summary import gate_failures, summarize
@@ -108,16 +108,16 @@ def _what_to_grade(args: Namespace) -> tuple[submission.Source, int, str | None]
 
 def _grade(args: Namespace) -> int:
     source, seed, kind = _what_to_grade(args)
-    problem = Problem(seed, kind or "clean")
+    problem = Problem(seed, kind) if kind else likeliest_problem(source, seed)
     result = problem.grade(source)
     reward = result.rewards["reward"]
-    notes = [] if kind else list(better_kinds(source, problem, reward))
+    notes = list(note_other_inputs(source, problem)) if reward < 1 else []
     if args.json:
         print(json.dumps(asdict(result) | {"seed": seed, "kind": problem.kind}, indent=2))
         for note in notes:
             _complain(note)
     else:
-        lines = [f"reward: {reward}", *explain_result(problem, result), *notes]
+        lines = [*notes, f"reward: {reward}", *explain_result(problem, result)]
         print(lines_to_text([*lines, f"graded against {problem.kind} seed {seed}"]))
     return 0
 

@@ -1,12 +1,15 @@
 """Explain one graded report."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import product
+from pathlib import Path
 
 from pf_drift.problem import Problem, Result, worked_out
-from pf_drift.task import Household, fault_order, generate, reference, submission, verify
+from pf_drift.task import Household, fault_order, generate, household, reference, submission, verify
 from pf_drift.text import align
 
 
@@ -49,24 +52,38 @@ def explain_result(
         yield from (f"  {line}" for line in lines)
 
 
-def _has_more_accounts(source: submission.Source, of: Problem, than: Problem) -> bool:
-    """Whether the report names more of one household's accounts, with or without leading zeros."""
-    try:
-        text = json.dumps(submission.read_report(source))
-    except submission.UnreadableError:
-        return False
-
-    def named(problem: Problem) -> int:
-        accounts = problem.answer["account_weights"]
-        return sum(f'{account.lstrip("0")}"' in text for account in accounts)
-
-    return named(of) > named(than)
+def _inputs_beside(source: submission.Source, names: Iterable[str]) -> dict[str, str]:
+    """The start of each of these inputs that lies in X, where the report is X/output/drift.json."""
+    found = {}
+    if isinstance(source, Path) and source.absolute().match("output/drift.json"):
+        for name in names:
+            if (path := source.absolute().parents[1] / name).is_file():
+                with suppress(OSError), path.open(encoding="utf-8", errors="replace") as file:
+                    found[name] = file.read(submission.MAX_BYTES)
+    return found
 
 
-def better_kinds(source: submission.Source, problem: Problem, reward: float) -> Iterator[str]:
-    for kind in sorted(generate.KINDS.keys() - {problem.kind}) if reward < 1 else ():
-        other = Problem(problem.seed, kind)
-        if (score := other.grade(source).rewards["reward"]) > reward:
-            yield f"note: this report scores {score} with --kind {kind}"
-        elif _has_more_accounts(source, of=other, than=problem):
-            yield f"note: this report has the accounts that --kind {kind} gives"
+def likeliest_problem(source: submission.Source, seed: int) -> Problem:
+    """Of the kind whose accounts the report and the inputs beside it name most, or else clean."""
+    texts = list(_inputs_beside(source, [household.ACCOUNTS]).values())
+    with suppress(submission.UnreadableError):
+        texts.append(json.dumps(submission.read_report(source)))
+
+    def mentions(problem: Problem) -> int:
+        accounts = (re.escape(account.lstrip("0")) for account in problem.answer["account_weights"])
+        pairs = product(accounts, texts)
+        return sum(bool(re.search(rf"(?<![\w.])0*{name}\b", text)) for name, text in pairs)
+
+    return max((Problem(seed, kind) for kind in generate.KINDS), key=mentions)
+
+
+def note_other_inputs(source: submission.Source, problem: Problem) -> Iterator[str]:
+    """A line, if the inputs beside the report are not the seed's. Its causes may then be false."""
+    files = problem.files
+    beside = _inputs_beside(source, sorted(files, reverse=True))  # the price files come last
+    if edited := [name for name in beside if beside[name].splitlines() != files[name].splitlines()]:
+        names = ", ".join(edited[:3]) + (f" and {len(edited) - 3} more" if edited[3:] else "")
+        yield (
+            f"note: the inputs beside this report differ from the seed's in {names}, "
+            "and it is graded against the seed's"
+        )

@@ -1,6 +1,7 @@
 """`pf-drift grade`, on a file, standard input and a trial's folder."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from pf_drift import Problem
 from pf_drift.cli import main
 
-from example import write
+from example import ACCOUNTS, HOLDINGS, IPS, REPORT, oracle_report, write
 from jobs import NAME
 
 ANSWER = Problem(7, "messy").answer
@@ -101,27 +102,68 @@ def test_it_works_out_the_first_wrong_cell(tmp_path, capsys):
     ]
 
 
-@pytest.mark.parametrize(("flags", "notes"), [([], 1), (["--json"], 1), (["--kind", "clean"], 0)])
-def test_a_forgotten_kind_is_named(tmp_path, flags, notes, capsys):
-    write(tmp_path, {"a.json": json.dumps(ANSWER)})
-    main(["grade", "--seed", "7", *flags, str(tmp_path / "a.json")])
-    assert "".join(capsys.readouterr()).count("scores 1.0 with --kind messy") == notes
+@pytest.fixture
+def grade(tmp_path, capsys):
+    """The lines that `grade --seed 7` prints for this report, which is where /app would have it."""
+
+    def grade(report, *flags):
+        write(tmp_path, {REPORT: json.dumps(report)})
+        assert main(["grade", "--seed", "7", *flags, str(tmp_path / REPORT)]) == 0
+        out, err = capsys.readouterr()
+        return (err if "--json" in flags else out).splitlines()
+
+    return grade
 
 
-def test_a_report_that_is_no_better_on_another_kind_gets_no_note(tmp_path, capsys):
-    main(["grade", "--seed", "7", str(tmp_path / "a.json")])
-    assert "--kind" not in capsys.readouterr().out
+def test_a_right_report_needs_no_kind_but_a_given_kind_holds(grade):
+    lines = grade(ANSWER)
+    assert (lines[0], lines[-1]) == ("reward: 1.0", "graded against messy seed 7")
+    lines = grade(ANSWER, "--kind", "clean")
+    assert (lines[0], lines[-1]) == ("reward: 0.0", "graded against clean seed 7")
 
 
-@pytest.mark.parametrize("name", [str, int], ids=["as text", "as numbers"])
-@pytest.mark.parametrize(("kind", "is_named"), [("messy", True), ("clean", False)])
-def test_another_kinds_accounts_name_that_kind_even_at_0(tmp_path, kind, is_named, name, capsys):
-    accounts = sorted(Problem(7, kind).answer["account_weights"])[:1]  # a messy one starts with 0
-    report = {"account_weights": {name(a) if is_named else a: {} for a in accounts}}
-    main(["grade", "--seed", "7", str(write(tmp_path, {"a.json": json.dumps(report)}) / "a.json")])
-    out = capsys.readouterr().out
-    assert out.startswith("reward: 0.0")
-    assert ("--kind messy" in out) == is_named
+ZEROED, OTHER, *_ = sorted(ANSWER["account_weights"])  # the first starts with 0
+CLEAN = list(Problem(7).answer["account_weights"])
+
+
+@pytest.mark.parametrize(
+    ("accounts", "kind"),
+    [
+        ([ZEROED], "messy"),
+        ([int(ZEROED)], "messy"),
+        ([ZEROED, OTHER, CLEAN[0]], "messy"),
+        ([ZEROED, CLEAN[0]], "clean"),
+        ([f"1{OTHER}", f"0.{OTHER}", f"{OTHER}1"], "clean"),
+        ([], "clean"),
+    ],
+)
+def test_the_kind_is_the_one_whose_accounts_are_named_most(grade, accounts, kind):
+    lines = grade({"account_weights": {account: {} for account in accounts}})
+    assert lines[-1] == f"graded against {kind} seed 7"
+
+
+def test_the_accounts_beside_an_unreadable_report_give_its_kind(grade, tmp_path):
+    Problem(7, "messy").write(tmp_path)
+    lines = grade([])
+    assert (lines[0], lines[-1]) == ("reward: 0.0", "graded against messy seed 7")
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_an_edited_input_beside_a_losing_report_is_named_first(grade, tmp_path, form):
+    files = Problem(7).files
+    write(tmp_path, {name: text.replace("\n", "\r\n") for name, text in files.items()})
+    assert not any("note:" in line for line in grade({}, *form))
+    write(tmp_path, {ACCOUNTS: files[ACCOUNTS].replace(".", "9.", 1)})
+    assert grade(oracle_report(tmp_path), *form)[0] == (
+        "note: the inputs beside this report differ from the seed's in portfolio/accounts.csv, "
+        "and it is graded against the seed's"
+    )
+    assert not any("note:" in line for line in grade(Problem(7).answer, *form))
+
+
+def test_another_seeds_inputs_are_named_in_one_short_line(grade, tmp_path):
+    Problem(8).write(tmp_path)
+    assert re.search(rf"in {HOLDINGS}, {ACCOUNTS}, {IPS} and \d+ more,", grade({})[0])
 
 
 def test_a_folder_in_the_reports_own_place_scores_0_as_in_harbor(tmp_path, capsys):

@@ -56,8 +56,8 @@ def test_the_installed_command_runs_every_subcommand(pf_drift, tmp_path):
     assert (package / "py.typed").is_file()
     assert pf_drift("--version").endswith(f", task in {package / '_task'}\n")
     (tmp_path / "drift.json").write_text(json.dumps(Problem(3, "messy").answer))
-    assert pf_drift("grade", "--seed", "3", "--kind", "messy", "drift.json").startswith("reward: 1")
-    assert "likely cause: " in pf_drift("grade", "--seed", "3", "drift.json")
+    assert pf_drift("grade", "--seed", "3", "drift.json").startswith("reward: 1")
+    assert "likely cause: " in pf_drift("grade", "--seed", "3", "--kind", "clean", "drift.json")
 
     assert "holds only cash" in pf_drift("show", "--seed", "3")
     oracle = sys.executable, package / "_task/solution/solve.py", "--app", "{app}"
