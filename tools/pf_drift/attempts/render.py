@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pf_drift.attempts.run import Attempt
 from pf_drift.explain import explain_result
-from pf_drift.jobs.read import Trial
 from pf_drift.jobs.render import describe, rate_lines
 from pf_drift.jobs.summary import summarize_agent
+from pf_drift.jobs.trial import Trial
 from pf_drift.problem import Problem, Result
 from pf_drift.shapes import Summary
 from pf_drift.text import lines_to_text

@@ -9,9 +9,10 @@ from statistics import fmean
 
 from pf_drift.jobs.conditions import Conditions, differing
 from pf_drift.jobs.labels import labels
-from pf_drift.jobs.read import Trial, read_job
+from pf_drift.jobs.read import read_job
 from pf_drift.jobs.redact import redacted
 from pf_drift.jobs.stats import by_seed, estimate, sign_test
+from pf_drift.jobs.trial import Trial
 from pf_drift.shapes import (
     AgentRow,
     Comparison,

@@ -1,0 +1,131 @@
+"""Read one trial of a Harbor job."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from pf_drift.errors import UsageError
+from pf_drift.jobs.conditions import Conditions, is_set, read_conditions
+from pf_drift.jobs.harbor_json import lookup, read_if_whole, reading
+from pf_drift.task import generate, identity
+
+_METRICS = ("as_of_and_weights", "breaches_exact")
+# These fields of an agent's configuration say how a job is run, and not what is measured.
+_NOT_THE_AGENT = ("n_concurrent", "concurrency_group", "include_logs", "exclude_logs")
+_KINDS = "|".join(re.escape(f"-{kind}") for kind in generate.KINDS if kind != "clean")
+TASK_NAME = re.compile(rf"(?:.*/)?{re.escape(identity()[0])}(?:({_KINDS})?-([0-9]+))?")
+
+
+@dataclass(frozen=True)
+class Trial:
+    job: str
+    name: str  # its folder, or for `try`, "seed N"
+    agent: str
+    model: str | None
+    rewards: dict[str, float] | None  # None for an errored trial
+    causes: list[str]
+    exception: str | None
+    seed: int
+    kind: str
+    id: str | None = None
+    settings: dict[str, object] = field(default_factory=dict, repr=False)  # may hold secrets
+    tokens: float | None = None
+    cost_usd: float | None = None
+    agent_seconds: float | None = None
+    version: str | None = None  # the agent's
+    config: dict[str, object] = field(default_factory=dict, repr=False)  # may hold secrets
+    task_checksum: str | None = None
+    conditions: Conditions = field(default=frozenset(), repr=False)
+
+
+def _amount(result: dict[str, Any], *keys: str) -> float | None:
+    """The sum of those of the agent's figures that Harbor has."""
+    figures = [lookup(result, f"agent_result.{key}", int, float) for key in keys]
+    known = [float(figure) for figure in figures if figure is not None]
+    if not math.isfinite(sum(known)):
+        raise ValueError(f"agent_result.{keys[0]} is not finite")
+    return sum(known) if known else None
+
+
+def _agent_seconds(result: dict[str, Any]) -> float | None:
+    start, end = (lookup(result, f"agent_execution.{k}_at", str) for k in ("started", "finished"))
+    if start is None or end is None:
+        return None
+    return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
+
+
+def _read_causes(folder: Path, lost: list[str]) -> list[str]:
+    path = folder / "verifier/reward-details.json"
+    with reading(path, "a verifier's file"):
+        details = read_if_whole(path) if lost else {}
+        causes = {c for m in lost for c in lookup(details, f"{m}.causes", list) or ["other"]}
+        if not all(isinstance(cause, str) for cause in causes):
+            raise TypeError("a cause is not text")
+        return sorted(causes)
+
+
+def _read_rewards(folder: Path, result: dict[str, Any]) -> dict[str, float] | None:
+    given = lookup(result, "verifier_result.rewards", dict) or {}
+    # Before Harbor 0.26 there is no such key, and any reward is valid.
+    if not lookup({"reward_valid": bool(given)} | result, "reward_valid", bool, required=True):
+        return None
+    if any(given.get(key) not in (0, 0.5, 1) for key in ("reward", *_METRICS)):
+        where = folder / "result.json"
+        raise UsageError(f"{where} is not a trial of this task: its rewards are {given}")
+    return {key: given[key] for key in ("reward", *_METRICS)}
+
+
+def _read_config(result: dict[str, Any], known: dict[str, object]) -> dict[str, object]:
+    """The agent's configuration, less its kwargs and whatever is unset or already known."""
+    return {
+        key: _in_key_order(value)
+        for key, value in sorted((lookup(result, "config.agent", dict) or {}).items())
+        if key not in ("kwargs", *_NOT_THE_AGENT) and is_set(value) and value != known.get(key)
+    }
+
+
+def seed_and_kind(task_name: str) -> tuple[int, str]:
+    name = TASK_NAME.fullmatch(task_name)
+    kind, seed = name.groups() if name else (None, None)
+    return int(seed or 1), kind.removeprefix("-") if kind else "clean"
+
+
+def read_trial(folder: Path, result: dict[str, Any]) -> Trial:
+    rewards = _read_rewards(folder, result)
+    agent = lookup(result, "agent_info.name", str, required=True)
+    parts = (lookup(result, f"agent_info.model_info.{key}", str) for key in ("provider", "name"))
+    model = "/".join(filter(None, parts)) or None
+    seed, kind = seed_and_kind(result.get("task_name", ""))
+    settings = lookup(result, "config.agent.kwargs", dict) or {}
+    return Trial(
+        job=str(folder.parent),
+        name=str(folder),
+        agent=agent,
+        model=model,
+        rewards=rewards,
+        causes=_read_causes(folder, [m for m in _METRICS if rewards and not rewards[m]]),
+        exception=lookup(result, "exception_info.exception_type", str),
+        id=lookup(result, "id", str),
+        seed=seed,
+        kind=kind,
+        settings=_in_key_order(settings),
+        tokens=_amount(result, "n_input_tokens", "n_output_tokens"),
+        cost_usd=_amount(result, "cost_usd"),
+        agent_seconds=_agent_seconds(result),
+        version=lookup(result, "agent_info.version", str),
+        config=_read_config(result, {"name": agent, "model_name": model}),
+        task_checksum=lookup(result, "task_checksum", str),
+        conditions=read_conditions(lookup(result, "config", dict) or {}),
+    )
+
+
+def _in_key_order(node: Any, depth: int = 50) -> Any:
+    """The same settings, such that equal ones print alike and none is too deep to print."""
+    if not depth:
+        raise ValueError("config.agent is too deeply nested")
+    if isinstance(node, dict):
+        return {key: _in_key_order(node[key], depth - 1) for key in sorted(node)}
+    return [_in_key_order(item, depth - 1) for item in node] if isinstance(node, list) else node
