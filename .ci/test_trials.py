@@ -156,7 +156,7 @@ def network_of_its_own(commands):
     name = check_output(start.split(), text=True).strip()
     try:
         pid = check_output(["docker", "inspect", "-f", "{{.State.Pid}}", name], text=True).strip()
-        batch = "\n".join(["link add a type veth peer name b", "link set a up", *commands])
+        batch = "\n".join(["link add v0 type veth peer name v1", "link set v0 up", *commands])
         check_output(["nsenter", "-t", pid, "-n", "ip", "-batch", "-"], input=batch, text=True)
         yield f"container:{name}"
     finally:
@@ -165,9 +165,9 @@ def network_of_its_own(commands):
 
 OPEN_NETWORKS = {
     "the host's": partial(nullcontext, "host"),
-    "only IPv6": partial(network_of_its_own, ["addr add fd00::2/64 dev a nodad"]),
+    "only IPv6": partial(network_of_its_own, ["addr add fd00::2/64 dev v0 nodad"]),
     "another table": partial(
-        network_of_its_own, ["addr add 192.0.2.2/32 dev a", "route add default dev a table 7"]
+        network_of_its_own, ["addr add 192.0.2.2/32 dev v0", "route add default dev v0 table 7"]
     ),
 }
 
@@ -198,6 +198,23 @@ def test_doing_nothing_gets_zero_and_still_does_after_a_regrade(harbor, nop_job,
     assert_no_report(again)
 
 
+def test_a_regrade_passes_the_gate_only_if_its_source_was_whole(
+    harbor, run_job, seed_2, pf_drift, tmp_path
+):
+    def regrade_and_gate(name):
+        harbor("job", "regrade", job, "-p", seed_2, "-o", tmp_path, "--job-name", name)
+        run = pf_drift("report", tmp_path / name, "--json", "--require-solved", "1")
+        return run.returncode, json.loads(run.stdout)["unfinished"]
+
+    job = run_job(seed_2, "-a", "oracle", "-k", "2", "--timeout-multiplier", "2")
+    assert regrade_and_gate("whole") == (0, 0)
+    [pair] = json.loads(pf_drift("report", job, tmp_path / "whole", "--json").stdout)["comparisons"]
+    assert pair["regraded"]
+    assert (pair["tasks_differ"], pair["conditions_differ"]) == (0, [])
+    (trials_of(job)[0] / "result.json").unlink()
+    assert regrade_and_gate("short") == (1, 1)
+
+
 def test_a_diff_after_a_minor_version_is_not_called_regraded(
     export_for_docker, run_job, nop_job, pf_drift, tmp_path
 ):
@@ -210,6 +227,7 @@ def test_a_diff_after_a_minor_version_is_not_called_regraded(
     [pair] = summary["comparisons"]
     assert pair["regraded"] is False
     assert pair["conditions_differ"] == []
+    assert pair["tasks_differ"] == 1
     assert summary["partial_jobs"] == [str(diff)]
 
 
@@ -222,6 +240,15 @@ def test_another_time_limit_gets_a_note_and_another_folder_none(run_job, nop_job
     lines = pf_drift("report", nop_job, equal, longer).stdout.splitlines()
     notes = [line for line in lines if "note:" in line]
     assert notes == ["  note: the conditions differ in agent_timeout_multiplier"]
+
+
+def test_another_text_at_one_path_and_other_retries_get_a_note(run_job, seed_2, pf_drift, tmp_path):
+    jobs, extra = [], tmp_path / "extra.md"
+    for retries in "0", "1":
+        extra.write_text(f"You have {retries} more tries.")
+        jobs.append(run_job(seed_2, "-a", "nop", "--extra-instruction-path", extra, "-r", retries))
+    [pair] = json.loads(pf_drift("report", *jobs, "--json").stdout)["comparisons"]
+    assert pair["conditions_differ"] == ["extra_instructions", "retry.max_retries"]
 
 
 def test_terminus_gets_full_marks_even_for_a_report_of_mode_000(terminus):

@@ -114,6 +114,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     command = add("report", parents=[rates], help="sum up and compare finished Harbor jobs")
     command.add_argument("jobs", type=Path, nargs="+", metavar="JOB_DIR", help="a job's own folder")
+    show_help = "spell out the setting that a label calls NAME, secret or not; may be repeated"
+    command.add_argument("--show", action="append", default=[], metavar="NAME", help=show_help)
 
     command = add("grade", help="grade one report, with no container")
     command.add_argument("--seed", type=parse_seed, help="any integer from 0; omit it for a trial")

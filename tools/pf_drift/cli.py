@@ -6,7 +6,6 @@ import os
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from pf_drift.attempts.render import render_attempts, summarize_attempts
 from pf_drift.attempts.run import attempt_seeds
 from pf_drift.errors import UsageError
 from pf_drift.explain import explain_result, likeliest_problem, note_other_inputs
+from pf_drift.jobs.labels import labels
 from pf_drift.jobs.read import find_report, is_job
 from pf_drift.jobs.render import render_markdown, render_text
 from pf_drift.jobs.summary import gate_failures, summarize
@@ -53,30 +53,31 @@ def _export(args: Namespace) -> int:
     return 0
 
 
-def _print_and_gate(summary: Summary, args: Namespace, as_text: Callable[[Summary], str]) -> int:
-    form = render_markdown if args.markdown else as_text
-    print(json.dumps(summary, indent=2) if args.json else form(summary))
-    failures = list(gate_failures(summary, args.fail_under, args.require_solved))
+def _print_and_gate(summary: Summary, names: list[str], text: str, args: Namespace) -> int:
+    if args.json:
+        print(json.dumps(summary, indent=2))
+    else:
+        print(render_markdown(summary, names) if args.markdown else text)
+    failures = list(gate_failures(summary, names, args.fail_under, args.require_solved))
     for failure in failures:
         _complain(f"FAILED: {failure}")
     return 1 if failures else 0
 
 
 def _report(args: Namespace) -> int:
-    return _print_and_gate(summarize(args.jobs), args, render_text)
+    summary = summarize(args.jobs, args.show)
+    names = labels(summary["agents"], args.show)
+    return _print_and_gate(summary, names, render_text(summary, names), args)
 
 
 def _try(args: Namespace) -> int:
     kind = args.kind or "clean"
     attempts = attempt_seeds(args.command, args.seeds, kind, args.timeout, args.workers)
-
-    def as_text(summary: Summary) -> str:
-        text = render_attempts(summary, attempts)
-        if args.kind or summary["agents"][0]["to_open"]:
-            return text
-        return f"{text}\n\nEvery clean seed is solved. For more traps, add --kind messy before --."
-
-    return _print_and_gate(summarize_attempts(attempts, args.command[0], kind), args, as_text)
+    summary = summarize_attempts(attempts, args.command[0], kind)
+    text = render_attempts(summary, attempts)
+    if not args.kind and not summary["agents"][0]["to_open"]:
+        text += "\n\nEvery clean seed is solved. For more traps, add --kind messy before --."
+    return _print_and_gate(summary, labels(summary["agents"]), text, args)
 
 
 def _show(args: Namespace) -> int:

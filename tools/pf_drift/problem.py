@@ -12,18 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pf_drift.task import (
-    TASK,
-    Answer,
-    Household,
-    folder,
-    generate,
-    grading,
-    household,
-    reference,
-    submission,
-    verify,
-)
+from pf_drift.task import TASK, folder, generate, grading, household, reference, submission, verify
 
 _PATH = re.compile(r'(?=.*(?:[/\\]|\.json$))[^\n{}\[\]"]+')  # one line that cannot be JSON
 
@@ -160,6 +149,6 @@ class Problem:
         return Result(grading.rewards(faults), causes, faults, hints)
 
 
-def worked_out(problem: Problem) -> tuple[Household, Answer]:
+def worked_out(problem: Problem) -> tuple[household.Household, reference.Answer]:
     """The problem's household and its exact answer, for this package to read and not to change."""
     return problem._household, problem._answer

@@ -63,7 +63,7 @@ class AgentRow(TypedDict):
     agent: str
     model: str | None
     version: str | None  # the agent's
-    settings: dict[str, object]  # the agent's kwargs
+    settings: dict[str, object]  # the agent's kwargs; a value that may be secret is "<hidden N>"
     config: dict[str, object]  # the rest of its configuration, less what is unset
     kind: str
     seeds: int  # with a scored trial
@@ -81,6 +81,8 @@ class AgentRow(TypedDict):
     mean_tokens: float | None
     mean_cost_usd: float | None
     mean_agent_seconds: float | None
+    total_cost_usd: float | None  # errored trials included; None if no trial records a cost
+    trials_with_cost: int
     to_open: list[TrialToOpen]  # the trials short of 1.0
     trials: list[TrialEntry]
 
@@ -103,8 +105,8 @@ class Comparison(Difference):
     other: int
     seeds: int  # that both scored
     solved: Difference  # in the share fully solved
-    tasks_differ: int  # seeds on which the two rows' task_checksum differs
-    conditions_differ: list[str]  # fields of the trials' config
+    tasks_differ: int  # seeds on which the two rows' task differs
+    conditions_differ: list[str]  # fields of the trials' config and locks
     regraded: bool  # whether either row holds a trial from `harbor job regrade`
 
 
@@ -118,4 +120,4 @@ class Summary(TypedDict):
     other_tasks: int  # skipped trials
     unfinished: int
     unfinished_trials: list[str]  # the folders of those that had started
-    partial_jobs: list[str]
+    partial_jobs: list[str]  # which may lack trials that cannot be counted

@@ -24,11 +24,12 @@ def trial(seed, reward, agent="a", task=None, kwargs=None, version=None, config=
     }
 
 
-def write_job(folder, trials, unfinished=0):
+def write_job(folder, trials, unfinished=0, locks=()):
     files = {f"t{n:05}__a/result.json": json.dumps(result) for n, result in enumerate(trials)}
-    planned = json.dumps({"n_total_trials": len(trials) + unfinished})
+    files |= {f"t{n:05}__a/lock.json": json.dumps(lock) for n, lock in enumerate(locks) if lock}
+    planned = json.dumps({"id": str(uuid4()), "n_total_trials": len(trials) + unfinished})
     return write(folder, files | {"result.json": planned})
 
 
 def summary_of(*jobs):
-    return summarize(list(jobs))
+    return summarize(list(jobs), to_show=())

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -100,6 +101,25 @@ def test_cost_time_and_exceptions_are_of_scored_trials(job, report):
     )
 
 
+def test_the_total_cost_includes_errored_trials(job, report):
+    costs = {1: 0.1, None: 5.0, 0: None}
+    trials = [trial(1, reward, agent_result={"cost_usd": cost}) for reward, cost in costs.items()]
+    folder = job("j", [*trials, trial(1, 1, agent="b")])
+    totals = [(r["total_cost_usd"], r["trials_with_cost"]) for r in summary_of(folder)["agents"]]
+    assert totals == [(5.1, 2), (None, 0)]
+    for form in [], ["--markdown"]:
+        assert re.findall(r"\$[\d.]+, recorded by .* trials", report(folder, *form)[1]) == [
+            "$5.1000, recorded by 2 of 3 trials"
+        ]
+
+
+def test_trials_of_a_kind_that_this_copy_lacks_count_at_the_gate(job, report):
+    unknown = [trial(seed, 0, task=f"{NAME}-very-odd-{seed}") for seed in range(9)]
+    status, _, err = report(job("j", [trial(1, 1), *unknown]), "--require-solved", "0.9")
+    assert status == 1
+    assert err.startswith("FAILED: a (very-odd) has a fully solved share of 0,")
+
+
 def test_names_stay_text(job, report):
     folder = job("j", [trial(1, 0.5, agent="<b>@x|`y`\n\x1b[2J\ud800"), trial(1, 1)])
     assert r"<b>@x|`y`\n\x1b[2J\ud800: 1 scored" in report(folder)[1]
@@ -147,18 +167,6 @@ def test_a_comparison_across_versions_of_the_task_has_a_note(job, report, form):
     assert summary["agents"][1]["trials"][1]["task_checksum"] == "x"
     assert "the task differs on 2 of 4 seeds" in report(old, new, *form)[1]
     assert "differs" not in report(old, same, *form)[1]
-
-
-@pytest.mark.parametrize(("action", "is_partial"), [("diff", True), ("regrade", False)])
-@pytest.mark.parametrize("form", [[], ["--markdown"]])
-def test_a_job_from_a_diff_is_partial_and_fails_the_gate(job, report, action, is_partial, form):
-    config = json.dumps({"source_jobs": [{"action": action, "type": "local", "path": "old"}]})
-    folder = write(job("j", [trial(5, 1), trial(6, 1)]), {"config.json": config})
-    status, out, err = report(folder, "--fail-under", "0.9", *form)
-    assert status == is_partial
-    assert ("-f ERROR -f CancelledError" in out) == is_partial
-    assert ("is partial" in err) == is_partial
-    assert summary_of(folder)["partial_jobs"] == [str(folder)] * is_partial
 
 
 @pytest.mark.parametrize("left", [[], ["t00002__b"]])
@@ -246,7 +254,7 @@ HOUSEKEEPING = {
         ({}, {"extra_instructions": ["hush"], "later": 0}, ["extra_instructions", "later"]),
         ({}, {"environment": {"override_cpus": 8}}, ["environment.override_cpus"]),
         ({"verifier": {"env": {"A": "hush"}}}, {"verifier": {"env": {"A": ""}}}, ["verifier.env"]),
-        ({}, {"source_trial": {"path": "hush"}}, ["source_trial"]),
+        ({}, {"source_trial": {"path": "hush"}}, []),
         ({"source_trial": {"path": "a"}}, {"source_trial": {"path": "b"}}, []),
         ({}, {"a": None, "b": False, "c": "", "d": [], "verifier": {"env": {}}}, []),
         ({"a": {"x": 1, "y": 2}, "b": 2}, {"a": {"y": 2, "x": 1}, "b": 2.0}, []),
@@ -269,9 +277,9 @@ def test_a_comparison_names_the_conditions_that_differ(job, report, old, new, fi
 
 
 def test_a_condition_of_only_some_of_a_rows_trials_is_named(job):
-    new = job("new", [trial(1, 1), trial(2, 1) | {"config": {"source_trial": {"path": "old"}}}])
+    new = job("new", [trial(1, 1), trial(2, 1) | {"config": {"timeout_multiplier": 2}}])
     [pair] = summary_of(job("old", [trial(1, 1)]), new)["comparisons"]
-    assert pair["conditions_differ"] == ["source_trial"]
+    assert pair["conditions_differ"] == ["timeout_multiplier"]
 
 
 @pytest.mark.parametrize("regraded", [[], ["old"], ["new"], ["old", "new"], ["third"]])
@@ -294,4 +302,4 @@ def test_a_job_from_a_diff_keeps_its_conditions_and_is_not_regraded(job, action,
     write(new, {"config.json": json.dumps({"source_jobs": [{"action": action}]})})
     [pair] = summary_of(job("old", [trial(1, 1)]), new)["comparisons"]
     assert pair["regraded"] is is_regraded
-    assert pair["conditions_differ"] == ["source_trial"] * is_regraded + ["timeout_multiplier"]
+    assert pair["conditions_differ"] == ([] if is_regraded else ["timeout_multiplier"])

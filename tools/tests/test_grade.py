@@ -74,6 +74,7 @@ def test_a_trial_gives_its_own_seed_and_kind(tmp_path, flags, capsys):
         (TRIAL, ["-"], "give its --seed"),
         ({"result.json": TRIAL["result.json"]}, ["."], "has no artifacts/"),
         (TRIAL | {"result.json": '{"task_name": "a/b"}'}, ["."], "another task, a/b"),
+        (TRIAL | {"result.json": f'{{"task_name": "{NAME}-odd-7"}}'}, ["."], "the kind odd, which"),
         (TRIAL | {"result.json": '{"task_na'}, ["."], "result.json is not a trial"),
         (TRIAL | {"result.json": '{"n_total_trials": 1}'}, ["."], ". is a job's folder"),
         ({"result.json": '{"n_total_trials": 1}'}, ["--seed", "1", "."], ". is a job's folder"),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pf_drift.attempts.run import Attempt
 from pf_drift.explain import explain_result
+from pf_drift.jobs.redact import Redactor
 from pf_drift.jobs.render import describe, rate_lines
 from pf_drift.jobs.summary import summarize_agent
 from pf_drift.jobs.trial import Trial
@@ -38,7 +39,7 @@ def summarize_attempts(attempts: list[Attempt], program: str, kind: str) -> Summ
     return {
         "job": "",
         "jobs": [],
-        "agents": [summarize_agent(trials)],
+        "agents": [summarize_agent(trials, Redactor())],
         "comparisons": [],
         "other_tasks": 0,
         "unfinished": 0,

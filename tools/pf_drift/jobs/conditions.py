@@ -1,14 +1,19 @@
-"""A trial's conditions: its configuration, less the task, housekeeping and most of the agent."""
+"""A trial's conditions: its configuration, less the task, housekeeping and most of the agent.
+
+A few more stand only in the locks, where Harbor records what a trial and its job really used.
+"""
 
 import json
-from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
+
+from pf_drift.jobs.harbor_json import lookup, read_if_there, reading
 
 Conditions = frozenset[tuple[str, object]]  # each field's name and value, which may hold secrets
 
 # Listing what to ignore lets a field that Harbor adds later count.
 _IGNORED = {
-    *("agent", "task", "schema_version", "trial_name", "trials_dir", "job_id"),
+    *("agent", "task", "schema_version", "trial_name", "trials_dir", "job_id", "source_trial"),
     *("environment.force_build", "environment.delete", "environment.suppress_override_warnings"),
     *("verifier.include_logs", "verifier.exclude_logs"),
 }
@@ -20,8 +25,7 @@ def is_set(value: object) -> bool:
 
 
 def read_conditions(config: dict[str, Any]) -> Conditions:
-    # Where a regraded trial came from is no condition, but that it was regraded is.
-    fields: dict[str, Any] = dict(config, source_trial=bool(config.get("source_trial")))
+    fields = dict(config)
     for part in "environment", "verifier":
         fields |= {f"{part}.{key}": value for key, value in (fields.pop(part, None) or {}).items()}
     for key, value in (config.get("agent") or {}).items():
@@ -34,11 +38,35 @@ def read_conditions(config: dict[str, Any]) -> Conditions:
     )
 
 
-def differing(first: Iterable[Conditions], second: Iterable[Conditions]) -> list[str]:
+def locked_in_trial(lock: dict[str, Any] | None) -> Conditions:
+    """The content of the files that its configuration knows only by their paths."""
+    return frozenset(
+        (name, tuple(lookup(file, "digest", str) for file in lookup(lock, name, list) or []))
+        for name in (("extra_instructions", "extra_docker_compose") if lock else ())
+    )
+
+
+def locked_in_job(folder: Path) -> Conditions:
+    with reading(folder / "lock.json", "a lock"):
+        lock = read_if_there(folder / "lock.json")
+        version = lookup(lock, "harbor.version", str)
+        fields = {
+            "harbor.version": version and tuple(version.split(".")[:2]),
+            "retry.max_retries": lookup(lock, "retry.max_retries", int),
+        }
+    return frozenset((name, value) for name, value in fields.items() if value is not None)
+
+
+def differing(first: set[Conditions], second: set[Conditions]) -> set[str]:
     """The fields whose values among one row's trials are not those among another's."""
     ours, theirs = list(map(dict, first)), list(map(dict, second))
-    return [
+    return {
         name
-        for name in sorted(set[str]().union(*ours, *theirs))
+        for name in set[str]().union(*ours, *theirs)
         if {trial.get(name) for trial in ours} != {trial.get(name) for trial in theirs}
-    ]
+    }
+
+
+def differing_where_known(ours: Conditions, theirs: Conditions) -> set[str]:
+    """The same for the locks' fields, where one that is absent is unknown, and not different."""
+    return {name for name, _ in ours ^ theirs} & dict(ours).keys() & dict(theirs).keys()

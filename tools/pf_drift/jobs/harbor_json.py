@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +34,7 @@ def read_if_there(path: Path) -> Any:
     return json.loads(path.read_bytes()) if path.exists() else None
 
 
-def read_if_whole(path: Path) -> dict[str, Any]:
-    """The file's object, or an empty one where Harbor did not get to write it whole."""
-    try:
-        content = read_if_there(path)
-    except ValueError:
-        return {}
-    return content if isinstance(content, dict) else {}
+def read_if_whole(path: Path) -> Any:
+    """The file's content, or None where Harbor did not get to write it whole."""
+    with suppress(ValueError):
+        return read_if_there(path)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from pf_drift.jobs.labels import labels
 from pf_drift.shapes import AgentRow, Comparison, Difference, Estimate, Summary, TrialToOpen
 from pf_drift.text import align, code, lines_to_text, markdown_table
 
@@ -28,6 +27,11 @@ def _usage(row: AgentRow) -> str:
     return ", ".join(form.format(mean) for form, mean in figures.items() if mean is not None)
 
 
+def _total_cost(row: AgentRow) -> str:
+    recorded = f"recorded by {row['trials_with_cost']} of {len(row['trials'])} trials"
+    return f"${row['total_cost_usd']:.4f}, {recorded}" if row["trials_with_cost"] else ""
+
+
 def _difference(pair: Difference) -> str:
     return "none" if pair["mean_difference"] is None else f"{pair['mean_difference']:+.3f}"
 
@@ -46,13 +50,11 @@ def _notes(pair: Comparison, quote: Callable[[str], str] = str) -> Iterator[str]
         yield "trials were regraded, and the conditions of their first run are not recorded"
 
 
-def _partial_notes(summary: Summary, quote: Callable[[str], str] = str) -> Iterator[str]:
-    for job in summary["partial_jobs"]:
-        yield (
-            f"Partial job: {quote(job)} comes from `harbor run --diff`, which leaves out the "
-            "trials that it reuses. For a whole one, run "
-            "`harbor job resume -f ERROR -f CancelledError` on its source job."
-        )
+def partial_note(job: str) -> str:
+    return (
+        f"{job} is partial: it may lack trials that cannot be counted, as it comes from "
+        "`harbor run --diff`, or from a regrade whose source is partial or cannot be found."
+    )
 
 
 def describe(trial: TrialToOpen) -> str:
@@ -61,7 +63,10 @@ def describe(trial: TrialToOpen) -> str:
     return ", ".join(filter(None, (outcome, *trial["causes"], trial["exception"])))
 
 
-def _left_out(summary: Summary) -> Iterator[str]:
+def _closing(summary: Summary, labels: list[str], quote: Callable[[str], str]) -> Iterator[str]:
+    if any("=<hidden " in label for label in labels):
+        yield "Values that may be secret are hidden. `--show NAME` spells one out."
+    yield from (partial_note(quote(job)) for job in summary["partial_jobs"])
     if summary["other_tasks"]:
         yield f"Trials of other tasks, skipped: {summary['other_tasks']}"
     yield f"Unfinished trials: {summary['unfinished']}"
@@ -75,6 +80,7 @@ def rate_lines(row: AgentRow, label: str) -> list[str]:
         "causes": _counts(row["causes"]),
         "exceptions in scored trials": _counts(row["exceptions"]),
         "per scored trial": _usage(row),
+        "total cost": _total_cost(row),
     }
     return [
         f"{label}: {row['scored']} scored, {row['errored']} errored{seeds}",
@@ -89,8 +95,7 @@ def _trial_lines(row: AgentRow) -> Iterator[str]:
             yield f"  open {trial['trial']}  ({describe(trial)})  seed {trial['seed']}"
 
 
-def render_text(summary: Summary) -> str:
-    names = labels(summary["agents"])
+def render_text(summary: Summary, names: list[str]) -> str:
     parts = [
         lines_to_text([*rate_lines(row, name), *_trial_lines(row)])
         for row, name in zip(summary["agents"], names, strict=True)
@@ -102,7 +107,7 @@ def render_text(summary: Summary) -> str:
             lines.append(f"  {measure}: mean difference {_difference(found)}; seeds: {split}")
         parts.append(lines_to_text([*lines, *(f"  note: {note}" for note in _notes(pair))]))
     unfinished = [f"  open {path}" for path in summary["unfinished_trials"]]
-    ending = [*_partial_notes(summary), *_left_out(summary), *unfinished]
+    ending = [*_closing(summary, names, str), *unfinished]
     return "\n\n".join([*parts, lines_to_text(ending)])
 
 
@@ -110,16 +115,18 @@ def _interval(rate: Estimate | None) -> str:
     return "{value:.3f} ({low:.3f} to {high:.3f})".format_map(rate) if rate else ""
 
 
-def render_markdown(summary: Summary) -> str:
-    names = [code(label) for label in labels(summary["agents"])]
+def render_markdown(summary: Summary, labels: list[str]) -> str:
+    names = list(map(code, labels))
     rates = ["agent", "seeds", "scored", "errored", *(f"{name} (95%)" for name in _RATES.values())]
     agents = [
         [name, row["seeds"], row["scored"], row["errored"]]
         + [_interval(row[key]) for key in _RATES]
-        + [code(_counts(row["causes"])), code(_counts(row["exceptions"])), code(_usage(row))]
+        + [code(_counts(row["causes"])), code(_counts(row["exceptions"]))]
+        + [code(_usage(row)), code(_total_cost(row))]
         for name, row in zip(names, summary["agents"], strict=True)
     ]
-    parts = [markdown_table([*rates, "causes", "exceptions", "per scored trial"], agents)]
+    notes = ["causes", "exceptions", "per scored trial", "total cost"]
+    parts = [markdown_table([*rates, *notes], agents)]
     if comparisons := summary["comparisons"]:
         header = ["agent", "against", "measure", "seeds", "mean difference"]
         pairs = [
@@ -137,4 +144,4 @@ def render_markdown(summary: Summary) -> str:
         for pair in comparisons
         for note in _notes(pair, code)
     ]
-    return "\n\n".join([*parts, *_partial_notes(summary, code), *_left_out(summary)])
+    return "\n\n".join([*parts, *_closing(summary, labels, code)])

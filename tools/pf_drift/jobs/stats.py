@@ -17,6 +17,10 @@ def _exact_mean(total: float, count: int) -> Fraction:
     return Fraction(total) / count
 
 
+def is_solved(reward: float) -> float:
+    return float(reward == 1)
+
+
 def by_seed(scores: Iterable[tuple[int, float]]) -> dict[int, Fraction]:
     """Each seed's exact mean over its attempts."""
     attempts = defaultdict(list)

@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from pf_drift.errors import UsageError
-from pf_drift.jobs.conditions import Conditions, is_set, read_conditions
-from pf_drift.jobs.harbor_json import lookup, read_if_whole, reading
-from pf_drift.task import generate, identity
+from pf_drift.jobs.conditions import Conditions, is_set, locked_in_trial, read_conditions
+from pf_drift.jobs.harbor_json import lookup, read_if_there, read_if_whole, reading
+from pf_drift.task import identity
 
 _METRICS = ("as_of_and_weights", "breaches_exact")
 # These fields of an agent's configuration say how a job is run, and not what is measured.
 _NOT_THE_AGENT = ("n_concurrent", "concurrency_group", "include_logs", "exclude_logs")
-_KINDS = "|".join(re.escape(f"-{kind}") for kind in generate.KINDS if kind != "clean")
-TASK_NAME = re.compile(rf"(?:.*/)?{re.escape(identity()[0])}(?:({_KINDS})?-([0-9]+))?")
+TASK_NAME = re.compile(rf"(?:.*/)?{re.escape(identity()[0])}(?:(?:-(.+))?-([0-9]+))?")
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,13 @@ class Trial:
     version: str | None = None  # the agent's
     config: dict[str, object] = field(default_factory=dict, repr=False)  # may hold secrets
     task_checksum: str | None = None
+    # The locks' digests of the task that graded it, and of the one that the agent saw.
+    task_graded: str | None = None
+    task_seen: str | None = None
     conditions: Conditions = field(default=frozenset(), repr=False)
+    locked: Conditions = frozenset()  # the conditions that only the locks record
+    source_id: str | None = None  # of the trial that it grades again
+    is_regraded: bool = False  # by `harbor job regrade`, which drops most conditions
 
 
 def _amount(result: dict[str, Any], *keys: str) -> float | None:
@@ -90,16 +95,21 @@ def _read_config(result: dict[str, Any], known: dict[str, object]) -> dict[str, 
 def seed_and_kind(task_name: str) -> tuple[int, str]:
     name = TASK_NAME.fullmatch(task_name)
     kind, seed = name.groups() if name else (None, None)
-    return int(seed or 1), kind.removeprefix("-") if kind else "clean"
+    return int(seed or 1), kind or "clean"
 
 
-def read_trial(folder: Path, result: dict[str, Any]) -> Trial:
+def read_trial(folder: Path, result: dict[str, Any], locked_in_job: Conditions) -> Trial:
     rewards = _read_rewards(folder, result)
     agent = lookup(result, "agent_info.name", str, required=True)
     parts = (lookup(result, f"agent_info.model_info.{key}", str) for key in ("provider", "name"))
     model = "/".join(filter(None, parts)) or None
     seed, kind = seed_and_kind(result.get("task_name", ""))
     settings = lookup(result, "config.agent.kwargs", dict) or {}
+    with reading(folder / "lock.json", "a lock"):
+        lock = read_if_there(folder / "lock.json")
+        graded, locked = lookup(lock, "task.digest", str), locked_in_trial(lock)
+        source = lookup(lock, "source_trial", dict)
+        seen = lookup(source, "task.digest", str) if source else graded
     return Trial(
         job=str(folder.parent),
         name=str(folder),
@@ -119,6 +129,11 @@ def read_trial(folder: Path, result: dict[str, Any]) -> Trial:
         config=_read_config(result, {"name": agent, "model_name": model}),
         task_checksum=lookup(result, "task_checksum", str),
         conditions=read_conditions(lookup(result, "config", dict) or {}),
+        task_graded=graded,
+        task_seen=seen,
+        locked=locked | locked_in_job,
+        source_id=lookup(result, "config.source_trial.trial_id", str),
+        is_regraded=bool(lookup(result, "config.source_trial", dict)),
     )
 
 

@@ -65,10 +65,6 @@ def check_seeds(seeds: list[int], kind: str) -> list[SeedResult]:
     return results
 
 
-def rule_for(solution: str) -> str:
-    return SOLUTIONS[solution].must if solution in SOLUTIONS else "keep every promise"
-
-
 def solution_row(solution: str, results: list[SeedResult]) -> SolutionRow:
     """A solution's row, or for any other name the row of the inputs themselves."""
     entry = SOLUTIONS.get(solution)
@@ -76,7 +72,7 @@ def solution_row(solution: str, results: list[SeedResult]) -> SolutionRow:
     tried = [result for result in tried if is_tried(solution, result)]
     scored = [result for result in tried if solution in result.rewards]
     return {
-        "must": rule_for(solution),
+        "must": entry.must if entry else "keep every promise",
         "seeds": len(tried),
         "held": sum(solution not in result.problems for result in (scored if entry else tried)),
         "mean_reward": fmean(result.rewards[solution] for result in scored) if scored else None,

@@ -17,13 +17,6 @@ CENTS = re.compile(r"(?!0\.00)\d+\.\d\d")
 ONE_PERCENT = Fraction(1, 100)
 CLEARANCE = Fraction(1, 10_000)
 STOCKS = {"ON", "NA"}
-# A messy seed makes promises of its own in the place of these.
-CLEAN_ONLY = {
-    "prices on every weekday, oldest first",
-    "exactly one held ticker lags, by a day",
-    "bands of 0.05 and 0.25",
-    "no drift within 1e-4 of a band's edge",
-}
 
 Promises = dict[str, bool]
 
@@ -214,7 +207,13 @@ KINDS = {
     "messy": Kind(
         builds_on="clean",
         adds=[messy_price_promises, messy_portfolio_promises, messy_band_promises],
-        waives=CLEAN_ONLY,
+        # Its own promises take the place of these.
+        waives=[
+            "prices on every weekday, oldest first",
+            "exactly one held ticker lags, by a day",
+            "bands of 0.05 and 0.25",
+            "no drift within 1e-4 of a band's edge",
+        ],
     ),
 }
 

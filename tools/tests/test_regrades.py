@@ -1,0 +1,179 @@
+"""What `pf-drift report` learns from a job's sources and locks."""
+
+import json
+import shutil
+
+import pytest
+
+from example import write
+from jobs import summary_of, trial, write_job
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def lock(task, **keys):
+    return {"task": {"digest": task}, **keys}
+
+
+def regrade(name, *sources, action="regrade", task=None, **recorded):
+    """A job beside its sources, with what Harbor keeps of their finished trials."""
+    trials, locks = [], []
+    for path in (path for source in sources for path in sorted(source.glob("*/result.json"))):
+        old = read(path)
+        new = trial(1, old["verifier_result"]["rewards"]["reward"], task=old["task_name"])
+        new["config"] = {"agent": old["config"]["agent"], "source_trial": {"trial_id": old["id"]}}
+        trials.append(new)
+        before = read(path.with_name("lock.json")) if path.with_name("lock.json").exists() else {}
+        locks.append(task and lock(task, source_trial={"task": before.get("task")}))
+    named = [
+        {"action": action, "job_id": read(source / "result.json")["id"], "path": str(source)}
+        | recorded
+        for source in sources
+    ]
+    folder = write_job(sources[0].with_name(name), trials, locks=locks)
+    return write(folder, {"config.json": json.dumps({"source_jobs": named})})
+
+
+@pytest.fixture
+def gate(report):
+    """A gate's exit status, its count of unfinished trials, and whether the job is partial."""
+
+    def gate(folder):
+        status, out, _ = report(folder, "--fail-under", "0.9", "--json")
+        return status, json.loads(out)["unfinished"], json.loads(out)["partial_jobs"] != []
+
+    return gate
+
+
+WHOLE, PARTIAL = (0, 0, False), (1, 0, True)
+
+
+@pytest.mark.parametrize("missing", [0, 2])
+def test_a_chain_of_regrades_lacks_what_its_first_source_did(job, gate, missing):
+    again = regrade("again", job("first", [trial(1, 1)], missing))
+    assert gate(again) == gate(regrade("last", again)) == (int(missing > 0), missing, False)
+
+
+def test_what_several_sources_lack_adds_up(job, gate):
+    sources = job("a", [trial(1, 1)], 1), job("b", [trial(2, 1)], 2)
+    assert gate(regrade("again", *sources)) == (1, 3, False)
+
+
+def test_a_diff_is_partial_and_so_is_its_regrade(job, gate, report):
+    diff = regrade("diff", job("first", [trial(1, 1)]), action="diff")
+    again = regrade("again", diff)
+    assert gate(diff) == gate(again) == PARTIAL
+    for form in [], ["--markdown"]:
+        _, out, err = report(again, "--require-solved", "0", *form)
+        assert out.count(" is partial: it may lack trials that cannot be counted") == 1
+        assert err.startswith(f"FAILED: {again} is partial: it may lack trials")
+
+
+def test_a_source_is_found_by_its_id_at_its_path_or_beside_the_job(job, gate, tmp_path):
+    first = job("jobs/first", [trial(1, 1)])
+    again = regrade("again", first)
+    write(tmp_path, {"moved/broken/result.json": "[" * 200_000, "moved/notes.txt": ""})
+    again = again.rename(tmp_path / "moved/again")
+    assert gate(again) == WHOLE
+    renamed = first.rename(tmp_path / "moved/renamed")
+    assert gate(again) == WHOLE
+    shutil.rmtree(renamed)
+    job("jobs/first", [trial(1, 1)])  # another job, at the recorded path
+    assert gate(again) == PARTIAL
+
+
+@pytest.mark.parametrize(("recorded", "outcome"), [("path", WHOLE), ("job_id", PARTIAL)])
+def test_a_source_needs_its_id_but_not_its_path(job, gate, recorded, outcome):
+    assert gate(regrade("again", job("first", [trial(1, 1)]), **{recorded: None})) == outcome
+
+
+def test_a_regrade_that_names_no_source_is_partial_and_so_is_its_regrade(job, gate):
+    rebuilt = write(regrade("again", job("first", [trial(1, 1)])), {"config.json": "{}"})
+    assert gate(rebuilt) == gate(regrade("last", rebuilt)) == PARTIAL
+
+
+def test_a_source_that_is_damaged_or_the_job_itself_makes_it_partial(job, gate):
+    first = job("first", [trial(1, 1)])
+    again = regrade("again", first)
+    write(first, {"config.json": "{"})
+    assert gate(again) == PARTIAL
+    itself = {"action": "regrade", "job_id": read(again / "result.json")["id"], "path": str(again)}
+    assert gate(write(again, {"config.json": json.dumps({"source_jobs": [itself]})})) == PARTIAL
+
+
+def differences(first, second):
+    [pair] = summary_of(first, second)["comparisons"]
+    return pair["tasks_differ"], pair["conditions_differ"]
+
+
+@pytest.fixture
+def locked(job):
+    def locked(name, task="t", harbor="0.26.0", retries=0, keys=None, **files):
+        files = {key: [{"path": "same", "digest": digest}] for key, digest in files.items()}
+        folder = job(name, [trial(1, 1) | (keys or {})], locks=[lock(task, **files)])
+        own = {"harbor": {"version": harbor}, "retry": {"max_retries": retries}}
+        return write(folder, {"lock.json": json.dumps(own)})
+
+    return locked
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fields"),
+    [
+        ({"extra_instructions": "a"}, {"extra_instructions": "b"}, ["extra_instructions"]),
+        ({"extra_instructions": "a"}, {"extra_instructions": "a"}, []),
+        ({}, {"extra_docker_compose": "a"}, ["extra_docker_compose"]),
+        ({"harbor": "0.25.0"}, {}, ["harbor.version"]),
+        ({"harbor": "0.26.1"}, {}, []),
+        ({"harbor": None}, {}, []),
+        ({}, {"retries": 3}, ["retry.max_retries"]),
+    ],
+)
+def test_a_comparison_names_what_only_the_locks_record(locked, old, new, fields):
+    assert differences(locked("old", **old), locked("new", **new)) == (0, fields)
+
+
+@pytest.mark.parametrize(("checksum", "seeds"), [("a", 0), ("b", 1)])
+def test_with_no_lock_those_are_unknown_and_the_checksum_decides(job, locked, checksum, seeds):
+    new = locked("new", retries=3, extra_instructions="a", keys={"task_checksum": checksum})
+    assert differences(job("old", [trial(1, 1, task_checksum="a")]), new) == (seeds, [])
+
+
+@pytest.mark.parametrize(("task", "seeds"), [("t", 0), ("edited", 1)])
+def test_a_git_fetch_changes_the_checksum_but_not_the_task(locked, task, seeds):
+    before = locked("before", keys={"task_checksum": "a"})
+    assert differences(before, locked("after", task, keys={"task_checksum": "b"})) == (seeds, [])
+
+
+@pytest.mark.parametrize("action", ["diff", "regrade"])
+def test_the_task_that_the_agent_saw_counts_through_any_regrades(locked, action):
+    offline = locked("offline", "offline")
+    again = regrade("again", locked("open", "open"), action=action, task="offline")
+    last = regrade("last", again, task="offline")
+    assert differences(offline, again) == differences(offline, last) == (1, [])
+    assert differences(again, last) == (0, [])
+    shutil.rmtree(offline.with_name("open"))
+    assert differences(offline, again) == (1, [])
+
+
+def test_a_first_run_with_no_lock_saw_an_unknown_task(job, locked):
+    again = regrade("again", job("first", [trial(1, 1)]), task="t")
+    assert differences(locked("new"), again) == (0, [])
+
+
+def test_a_job_differs_from_its_own_regrade_in_nothing(locked, report):
+    config = {
+        "agent": {"max_timeout_sec": 9},
+        "timeout_multiplier": 2,
+        "environment": {"type": "a"},
+    }
+    first = locked("first", retries=3, extra_instructions="a", keys={"config": config})
+    again = regrade("again", first, task="t")
+    notes = [line for line in report(first, again)[1].splitlines() if "note:" in line]
+    assert notes == [
+        "  note: trials were regraded, and the conditions of their first run are not recorded"
+    ]
+    other = locked("other", keys={"config": {"verifier": {"disable": True}}})
+    assert differences(other, again) == (0, ["agent.max_timeout_sec", "verifier.disable"])
