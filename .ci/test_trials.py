@@ -152,7 +152,8 @@ def test_a_diff_is_partial_and_a_resumed_job_is_whole(
 @contextmanager
 def network_of_its_own(commands):
     """A Compose network mode with one link that leads nowhere, set up by these `ip` commands."""
-    start = "docker run -d --network none localhost/pf-drift-stand-in sleep 900"
+    with_ipv6 = "--sysctl net.ipv6.conf.all.disable_ipv6=0"
+    start = f"docker run -d --network none {with_ipv6} localhost/pf-drift-stand-in sleep 900"
     name = check_output(start.split(), text=True).strip()
     try:
         pid = check_output(["docker", "inspect", "-f", "{{.State.Pid}}", name], text=True).strip()
@@ -165,7 +166,7 @@ def network_of_its_own(commands):
 
 OPEN_NETWORKS = {
     "the host's": partial(nullcontext, "host"),
-    "only IPv6": partial(network_of_its_own, ["addr add fd00::2/64 dev v0 nodad"]),
+    "only IPv6": partial(network_of_its_own, ["addr add 2001:db8::2/64 dev v0 nodad"]),
     "another table": partial(
         network_of_its_own, ["addr add 192.0.2.2/32 dev v0", "route add default dev v0 table 7"]
     ),

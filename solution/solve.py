@@ -138,7 +138,7 @@ DATE_NAMES = ["date", "datetime", "timestamp"]
 DATE_ORDERS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y"]
 DATE_ORDERS += ["%y %m %d", "%d %m %y", "%m %d %y", "%d %b %y"]
 GAP = " \xa0\u2000-\u200a\u202f\u205f\u3000'\u2019"  # like a comma, these may group thousands
-AMOUNT = rf"[-+($€£ ]*+(\d*([,.{GAP}]\d\d\d)*([.,]\d+)?(e[-+]?\d+)?[-%)€{GAP}]*|#?n/a|null|nan)"
+AMOUNT = rf"[-+\u2212($€£ ]*+(\d*([,.{GAP}]\d\d\d)*([.,]\d+)?(e[-+]?\d+)?[-%)€{GAP}]*|#n/a)"
 # A column whose name has one of these words, or its plural, only describes its row.
 NOTES = "note|comment|memo|remark|description"
 LABELS = f"{NOTES}|name|product|symbol|isin|cusip|id|lot|account|owner|broker|custodian|source"
@@ -253,11 +253,11 @@ def read_table(path: Path, wanted: list[str], currencies: set[str]) -> pd.DataFr
 
 def refuse_other_units(where: str, column: Column, currencies: set[str]) -> None:
     """Quantities must be shares, and money must be in the one currency that any file names."""
-    values = [v for v in column.dropna().str.strip().unique() if v.strip("-") not in NO_VALUE]
+    values = set(column.dropna().str.normalize("NFKC").str.strip("\t .")) - {"-", "--", *NO_VALUE}
     if re.search("^mult$|multiplier", str(column.name)):
-        others = (value for value in values if not re.fullmatch(r"1([.,]0*)?", value))
+        others = (value for value in sorted(values) if not re.fullmatch(r"1([.,]0*)?", value))
         refuse_any(others, f"{where} is not 1", "multiply the quantity by it, and then delete it")
-    for word in (value for value in values if not re.search(r"\d", value)):
+    for word in (value for value in sorted(values) if not re.search(r"\d", value)):
         currencies.add(word.upper())
         require(not re.fullmatch("GBp|(?i:GBX)", word), f"{where} has {word}; convert to pounds")
         require(len(currencies) < 2, f"{where} mixes {sorted(currencies)!r:.80}; convert to one")
@@ -327,9 +327,9 @@ def read_portfolio(path: Path, wanted: list[str], currencies: set[str]) -> pd.Da
         rows = table.loc[table[name].isna(), wanted].to_numpy().tolist()
         refuse_any(rows, f"{path}: blank {name} in a row", "fill it in, or delete the row")
     # A negative lot is a sale, whatever stands beside it.
-    unsigned = table[table["quantity"] > 0] if "quantity" in wanted else table
+    kept = table[table["quantity"] > 0] if "quantity" in wanted else table
     for name in table.columns.drop([*wanted, "no header"]):
-        said = list(unsigned[name].fillna("").str.strip().str.lower().unique())
+        said = list(kept[name].fillna("").str.normalize("NFKC").str.strip().str.lower().unique())
         sales = [word for word in said if word in ("sell", "sold", "sale") and "quantity" in wanted]
         refuse_any(sales, f"{path}: a lot above 0 has, in {name!r:.40}", "make sales negative")
         cause = f"{path}: column {name!r:.40} may change what a row means: {said[:3]!r:.80}"
@@ -341,7 +341,7 @@ def read_portfolio(path: Path, wanted: list[str], currencies: set[str]) -> pd.Da
 def is_harmless(name: str, said: list[str]) -> bool:
     """Whether an extra column is a label, says the same of every row, or holds only amounts."""
     signs = set("".join(said)) & set("$€£")
-    are_amounts = len(signs) < 2 and all(re.fullmatch(AMOUNT, value) for value in said)
+    are_amounts = len(signs) < 2 and all(v in NO_VALUE or re.fullmatch(AMOUNT, v) for v in said)
     return has_word(name, LABELS) or len(said) < 2 or (are_amounts and "date" not in name)
 
 

@@ -122,6 +122,8 @@ HARMLESS = {
     "notes twice": lots("notes,notes", "EQ,10,a,b", "BD,20,c,d"),
     "amounts in euros": beside("Wert", '"1.000,00 €"', '"-1 000,50 €"'),
     "one currency": beside("Currency", "usd", "USD") | prices_beside("ccy", "USD", "n/a"),
+    "one accent in two forms": beside("Currency", "K\u010d", "Kc\u030c"),
+    "a typeset minus": beside("Gain", "\u22121.25", "3"),
     "pounds": beside("Currency", "GBP", "gbp"),
     "amounts in a currency": beside("Value in base currency", "1000.00", "999"),
     "a multiplier of 1": beside("Multiplier", "1", "1.00"),
