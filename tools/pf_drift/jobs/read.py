@@ -97,25 +97,24 @@ def _read_alone(folder: Path) -> Job:
     return Job(trials, max(planned, finished + len(started)), finished, sorted(started), others)
 
 
-def _find_source(source: dict[str, Any], folder: Path, later: frozenset[Path]) -> Job | None:
+def _find_source(source: dict[str, Any], folder: Path) -> Job | None:
     """The job with the recorded id, at the recorded path or beside this one."""
     job_id, path = lookup(source, "job_id", str), lookup(source, "path", str)
     for place in chain([Path(path)] if path else [], folder.parent.glob("*")) if job_id else ():
         # Damage in another folder must not keep this job from opening.
         with suppress(UsageError, OSError), reading(place, "a job"):
-            is_it = lookup(read_if_there(place / "result.json"), "id", str) == job_id
-            if is_it and place.resolve() not in later:
-                return read_job(place, later)
+            if lookup(read_if_there(place / "result.json"), "id", str) == job_id:
+                return read_job(place)
     return None
 
 
-def read_job(folder: Path, later: frozenset[Path] = frozenset()) -> Job:
-    """A job, with what only its sources can tell. `later` are the jobs that were made from it."""
-    job, here = _read_alone(folder), folder.resolve()
+def read_job(folder: Path) -> Job:
+    """A job, with what only its sources can tell."""
+    job = _read_alone(folder)
     with reading(folder / "config.json", "a job's configuration"):
         named = lookup(read_if_there(folder / "config.json"), "source_jobs", list) or []
         is_diff = any(source["action"] == "diff" for source in named)
-        sources = [found for each in named if (found := _find_source(each, here, later | {here}))]
+        sources = [found for each in named if (found := _find_source(each, folder.resolve()))]
     # A lock tells only of the run before it, which may have been a regrade too.
     seen = {t.id: t.task_seen for source in sources for t in source.trials if t.id}
     trials = [replace(t, task_seen=seen.get(t.source_id or "", t.task_seen)) for t in job.trials]
