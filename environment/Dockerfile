@@ -18,7 +18,8 @@ RUN useradd --create-home --shell /bin/bash agent \
 
 COPY *.py /tmp/generator/
 
-# The seed comes last, so that all seeds share every layer above.
+# The seed comes last, so that all seeds share every layer above. The agent sees only the inputs,
+# so the generator goes, and its record of what it wrote.
 ARG KIND=clean
 ARG SEED=1
 RUN python /tmp/generator/generate.py --seed "$SEED" --kind "$KIND" --out /app \
