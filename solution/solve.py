@@ -233,7 +233,7 @@ def read_table(path: Path, wanted: list[str], currencies: set[str]) -> pd.DataFr
             refuse_any(short, f"{path}: a row has fewer values than the header", "fill it in")
     except (csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
         raise InputError(f"{too_long}, or an open quote ({error}); {QUOTE}") from None
-    refuse_any(table["no header"].dropna(), too_long, QUOTE)
+    refuse_any(filter(pd.notna, table["no header"].unique()), too_long, QUOTE)
     if table[number].hasnans:
         table = table.dropna(subset=wanted, how="all")
     if separator == "," and not is_plain:
@@ -323,7 +323,7 @@ def read_closes(ticker: str, folder: Path, files: list[Path], currencies: set[st
 def read_portfolio(path: Path, wanted: list[str], currencies: set[str]) -> pd.DataFrame:
     table = read_table(path, wanted, currencies).astype({wanted[-1]: float})
     table = table.assign(**{key: table[key].str.strip().replace("", None) for key in wanted[:-1]})
-    for name in wanted:
+    for name in (name for name in wanted if table[name].hasnans):
         rows = table.loc[table[name].isna(), wanted].to_numpy().tolist()
         refuse_any(rows, f"{path}: blank {name} in a row", "fill it in, or delete the row")
     # A negative lot is a sale, whatever stands beside it.

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
+from operator import gt
 from typing import NamedTuple
 
 from cause_names import Cause
@@ -27,8 +28,9 @@ class Suspect(NamedTuple):
 
 def prices_on(prices: Prices, day: str) -> Iterator[dict[str, float]]:
     """A day's prices: with a missing one carried forward, then with it lost."""
+    is_earlier = partial(gt, day)
     latest = {
-        ticker: day if day in days else max((d for d in days if d < day), default=None)
+        ticker: day if day in days else max(filter(is_earlier, days), default=None)
         for ticker, days in prices.items()
     }
     yield {ticker: float(prices[ticker][found]) for ticker, found in latest.items() if found}

@@ -16,7 +16,11 @@ Faults = dict[str, list[str]]
 
 
 def is_close(given: object, right: Fraction) -> bool:
-    return is_number(given) and abs(Fraction(given) - right) <= TOLERANCE
+    """Exactly |given - right| <= TOLERANCE, cross-multiplied, as that is much faster."""
+    if not is_number(given):
+        return False
+    (a, b), (c, d) = given.as_integer_ratio(), right.as_integer_ratio()
+    return abs(a * d - c * b) * TOLERANCE.denominator <= b * d * TOLERANCE.numerator
 
 
 def given_at(parent: Report, key: str) -> str:
