@@ -117,8 +117,8 @@ def in_proportion(pairs: Iterable[tuple[Figure, float]]) -> bool:
     low, high = 0.0, inf
     for (figure, slack), value in pairs:
         if value:
-            ends = (figure - slack) / value, (figure + slack) / value
-            low, high = max(low, min(ends)), min(high, max(ends))
+            margin = slack if value > 0 else -slack
+            low, high = max(low, (figure - margin) / value), min(high, (figure + margin) / value)
         if low > high or (not value and abs(figure) > slack):
             return False
     return low > 0 or high == inf

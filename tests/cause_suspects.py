@@ -104,8 +104,10 @@ def suspects(household: Household, as_of: str, own_date: str) -> Iterator[Suspec
 def value_of(
     cells: dict[tuple[str, str], list[Lot]], quotes: dict[str, float], account: str, sleeve: str
 ) -> float:
-    lots = cells.get((account, sleeve), ())
-    return sum([lot.quantity * quotes.get(lot.ticker, 0.0) for lot in lots])
+    total = 0.0  # a loop is faster than `sum` over so few lots, and this runs thousands of times
+    for lot in cells.get((account, sleeve), ()):
+        total += lot.quantity * quotes.get(lot.ticker, 0.0)
+    return total
 
 
 def pooled(suspect: Suspect, accounts: Iterable[str]) -> Suspect:

@@ -1,5 +1,6 @@
 """Prove the task on many seeds, and sum up the result."""
 
+import gc
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
@@ -43,6 +44,7 @@ def start_once_queued(scratch: str, queueing: synchronize.Lock) -> None:
     with queueing:
         pass
     signals.start_worker(scratch)
+    gc.freeze()  # or each full collection would go through all of pandas
 
 
 def check_seeds(seeds: list[int], kind: str) -> list[SeedResult]:

@@ -8,15 +8,8 @@ from tempfile import TemporaryDirectory
 
 from pf_drift.proof.blind import BLIND
 from pf_drift.proof.promises import broken_promises, lagging_tickers, weekdays
-from pf_drift.proof.solutions import (
-    REPORT,
-    SOLUTIONS,
-    BrokenRuleError,
-    Causes,
-    Scores,
-    solutions_for,
-)
-from pf_drift.task import Answer, Household, folder, generate, reference
+from pf_drift.proof.solutions import SOLUTIONS, BrokenRuleError, Causes, Scores, solutions_for
+from pf_drift.task import folder, generate, reference
 from pf_drift.task import household as households
 
 
@@ -40,13 +33,6 @@ def blame(result: SeedResult, solution: str) -> Iterator[None]:
         result.problems[solution] = str(error)
     except Exception as error:
         result.problems[solution] = f"{type(error).__name__}: {error}"
-
-
-def score(solution: str, app: Path, household: Household, answer: Answer) -> tuple[Scores, Causes]:
-    """Run a solution, and get its rewards and causes from the real verifier."""
-    (app / REPORT).unlink(missing_ok=True)
-    SOLUTIONS[solution].run(app, household)
-    return SOLUTIONS[solution].grade(app, household, answer)
 
 
 def require_its_rule(solution: str, scores: Scores, causes: Causes) -> None:
@@ -81,7 +67,7 @@ def check_seed(seed: int, with_shell: bool, kind: str) -> SeedResult:
         for name, solution in solutions_for(kind).items():
             if is_tried(name, result) and (with_shell or not solution.is_slow):
                 with blame(result, name):
-                    scores, causes = score(name, app, household, answer)
+                    scores, causes = solution.run(app, household, answer)
                     result.rewards[name] = scores["reward"]
                     require_its_rule(name, scores, causes)
     return result
