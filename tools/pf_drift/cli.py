@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -53,11 +54,13 @@ def _export(args: Namespace) -> int:
     return 0
 
 
-def _print_and_gate(summary: Summary, names: list[str], text: str, args: Namespace) -> int:
+def _print_and_gate(
+    summary: Summary, names: list[str], as_text: Callable[[], str], args: Namespace
+) -> int:
     if args.json:
         print(json.dumps(summary, indent=2))
     else:
-        print(render_markdown(summary, names) if args.markdown else text)
+        print(render_markdown(summary, names) if args.markdown else as_text())
     failures = list(gate_failures(summary, names, args.fail_under, args.require_solved))
     for failure in failures:
         _complain(f"FAILED: {failure}")
@@ -67,17 +70,21 @@ def _print_and_gate(summary: Summary, names: list[str], text: str, args: Namespa
 def _report(args: Namespace) -> int:
     summary = summarize(args.jobs, args.show)
     names = labels(summary["agents"], args.show)
-    return _print_and_gate(summary, names, render_text(summary, names), args)
+    return _print_and_gate(summary, names, lambda: render_text(summary, names), args)
 
 
 def _try(args: Namespace) -> int:
     kind = args.kind or "clean"
     attempts = attempt_seeds(args.command, args.seeds, kind, args.timeout, args.workers)
     summary = summarize_attempts(attempts, args.command[0], kind)
-    text = render_attempts(summary, attempts)
-    if not args.kind and not summary["agents"][0]["to_open"]:
-        text += "\n\nEvery clean seed is solved. For more traps, add --kind messy before --."
-    return _print_and_gate(summary, labels(summary["agents"]), text, args)
+
+    def as_text() -> str:
+        text = render_attempts(summary, attempts)
+        if not args.kind and not summary["agents"][0]["to_open"]:
+            text += "\n\nEvery clean seed is solved. For more traps, add --kind messy before --."
+        return text
+
+    return _print_and_gate(summary, labels(summary["agents"]), as_text, args)
 
 
 def _show(args: Namespace) -> int:
