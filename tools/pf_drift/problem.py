@@ -131,10 +131,10 @@ class Problem:
                 source = Path(report)
             elif isinstance(report, str):
                 source = report[: submission.MAX_BYTES + 1].encode(errors="surrogatepass")
+            elif isinstance(report, bytes | bytearray):
+                source = bytes(report)
             else:
-                source = (
-                    bytes(report) if isinstance(report, bytes | bytearray) else _to_json(report)
-                )
+                source = _to_json(report)
         except Exception as error:  # a dict may hold anything
             why = submission.show(str(error))
             return self._unreadable(f"the report cannot be written as JSON: {why}")

@@ -28,7 +28,7 @@ def line_for(name, text):
 
 @pytest.fixture
 def why_refused(tmp_path, capsys):
-    """What `show --seed 5 --out` says as it why_refused a folder. It must change nothing."""
+    """What `show --seed 5 --out` says as it refuses a folder. It must change nothing."""
 
     def why_refused(app):
         before = snapshot(tmp_path)
