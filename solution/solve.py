@@ -8,6 +8,8 @@ import csv
 import json
 import math
 import re
+import textwrap
+import unicodedata
 import warnings
 from collections.abc import Hashable, Iterable
 from decimal import Decimal
@@ -73,49 +75,53 @@ def analyze(lots: pd.DataFrame, cash: Numbers, closes: pd.DataFrame, policy: Pol
 
 
 def load(app: Path) -> tuple[pd.DataFrame, Numbers, pd.DataFrame, Policy]:
-    holdings, accounts = app / "portfolio/holdings.csv", app / "portfolio/accounts.csv"
-    ips, prices = app / "policy/ips.yaml", app / "data/prices"
-    policy, currencies = read_policy(ips), set[str]()
-    listed = read_portfolio(accounts, ["account_id", "cash"], currencies).set_index("account_id")
-    cash = listed["cash"]
-    refuse_any(cash.index[cash.index.duplicated()], f"{accounts}: account given twice", "keep one")
-    lots = read_portfolio(holdings, ["account_id", "ticker", "quantity"], currencies)
-    unlisted = lots["account_id"][~lots["account_id"].isin(cash.index)]
-    refuse_any(unlisted, f"{holdings}: account is not listed in accounts.csv", "add it there")
-    idle = listed["account_type"][~cash.index.isin(lots["account_id"])].fillna("")
-    sums = (name for name, kind in idle.items() if is_a_sum(str(name), kind, cash))
-    mend = "delete it, or if it is a real account, give it another name or type"
-    refuse_any(sums, f"{accounts}: a Total row would count twice", mend)
+    holdings = app / "portfolio/holdings.csv"
+    accounts = app / "portfolio/accounts.csv"
+    ips = app / "policy/ips.yaml"
+    currencies: set[str] = set()  # those that the files read so far have named
 
-    lots = net_lots(lots.assign(ticker=lots["ticker"].str.upper()))
+    policy = read_policy(ips)
+    listed = read_accounts(accounts, currencies)
+    lots = read_holdings(holdings, currencies)
+    unlisted = lots["account_id"][~lots["account_id"].isin(listed.index)]
+    refuse_any(unlisted, f"{holdings}: account is not listed in accounts.csv", "add it there")
+    refuse_summary_rows(accounts, listed, lots)
+
+    lots = net_lots(lots)
     require(len(lots), f"{holdings}: nothing is held; add a lot that is not sold")
     lots = lots.assign(sleeve=lots["ticker"].map(policy.sleeve_of))
     refuse_any(lots["ticker"][lots["sleeve"].isna()], f"{ips}: held ticker has no sleeve", "map it")
     untargeted = lots["sleeve"][~lots["sleeve"].isin(policy.targets.index)]
     refuse_any(untargeted, f"{ips}: a held ticker's sleeve has no target", "give it one, if only 0")
 
-    files: dict[str, list[Path]] = {ticker: [] for ticker in lots["ticker"].unique()}
-    for path in prices.glob("*.[cC][sS][vV]"):
-        files.get(path.stem.upper(), []).append(path)
-    closes = {ticker: read_closes(ticker, prices, files[ticker], currencies) for ticker in files}
-    return lots, cash, pd.concat(closes, axis="columns", sort=False), policy
+    closes = read_prices(app / "data/prices", lots["ticker"].unique(), currencies)
+    return lots, listed["cash"], closes, policy
 
 
 def solve(app: Path) -> str:
     """Write the report. Return a warning if its date is stale, and otherwise nothing."""
-    lots, cash, closes, policy = load(app)
-    report = analyze(lots, cash, closes, policy)
-    as_of, latest = pd.Timestamp(report["as_of"]), pd.Timestamp.today() + pd.DateOffset(years=10)
-    require(as_of <= latest, f"data/prices: as_of is {as_of.date()}, over ten years off; {ISO}")
-    (app / "output").mkdir(exist_ok=True)
+    # Where pyarrow is installed, pandas would otherwise store and match text by other rules.
+    with pd.option_context("mode.string_storage", "python"):
+        lots, cash, closes, policy = load(app)
+        report = analyze(lots, cash, closes, policy)
+    as_of = pd.Timestamp(report["as_of"])
+    latest = pd.Timestamp.today() + pd.DateOffset(years=10)
+    require(as_of <= latest, f"data/prices: as_of is {as_of.date()}, over ten years off; {USE_ISO}")
+    write_report(app / "output", report)
+    ends: Column = closes.notna().sort_index(ascending=False).idxmax()
+    days = (ends.max() - as_of).days
+    if days <= 14:
+        return ""
+    return f"warning: data/prices/{ends.idxmin()}.csv ends first; as_of is {days} days out of date"
+
+
+def write_report(folder: Path, report: Report) -> None:
+    folder.mkdir(exist_ok=True)
     # A rename is atomic, so nobody sees half a report.
-    with TemporaryDirectory(dir=app / "output") as scratch:
+    with TemporaryDirectory(dir=folder) as scratch:
         draft = Path(scratch, "drift.json")
         draft.write_text(json.dumps(report, indent=2, allow_nan=False) + "\n")
-        draft.replace(app / "output/drift.json")
-    ends: Column = closes.notna().sort_index(ascending=False).idxmax()
-    first, days = f"data/prices/{ends.idxmin()}.csv", (ends.max() - as_of).days
-    return f"warning: {first} ends first; as_of is {days} days out of date" if days > 14 else ""
+        draft.replace(folder / "drift.json")
 
 
 def main() -> None:
@@ -123,28 +129,24 @@ def main() -> None:
     parser.add_argument("--app", type=Path, default=Path("/app"), help="default: /app")
     app = parser.parse_args().app
     try:
-        status, message = 0, solve(app)
+        if warning := solve(app):
+            parser.exit(0, one_line(warning, app))
     except (InputError, OSError) as error:
-        status, message = 2, str(error)
-    if message:  # as one short, printable line, whatever the files hold
-        line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(message.split()))
-        parser.exit(status, line[: len(str(app)) + 490] + "\n")
+        parser.exit(2, one_line(str(error), app))
 
 
-# The rest is the reader. It reads a closed list of forms, and refuses any other.
+def one_line(message: str, app: Path) -> str:
+    """A message as one short, printable line, whatever the files hold."""
+    line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(message.split()))
+    return line[: len(str(app)) + 490] + "\n"
 
-NO_VALUE = ["", "null", "NULL", "NaN", "nan", "N/A", "n/a", "#N/A"]
-DATE_NAMES = ["date", "datetime", "timestamp"]
-DATE_ORDERS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y"]
-DATE_ORDERS += ["%y %m %d", "%d %m %y", "%m %d %y", "%d %b %y"]
-GAP = " \xa0\u2000-\u200a\u202f\u205f\u3000'\u2019"  # like a comma, these may group thousands
-AMOUNT = rf"[-+\u2212($€£ ]*+(\d*([,.{GAP}]\d\d\d)*([.,]\d+)?(e[-+]?\d+)?[-%)€{GAP}]*|#n/a)"
-# A column whose name has one of these words, or its plural, only describes its row.
-NOTES = "note|comment|memo|remark|description"
-LABELS = f"{NOTES}|name|product|symbol|isin|cusip|id|lot|account|owner|broker|custodian|source"
-LABELS += "|exchange|sleeve|sector|asset|security|securities|class|category|categories|region"
-LABELS += "|term|period|cost|trade|purchase|open|acquired"
-ISO, QUOTE = "write dates as YYYY-MM-DD", "put quotes around a value that holds a comma"
+
+# The rest is the reader, for households that people wrote. It refuses what it cannot read, and
+# a closed list of signs that a file means something else. docs/oracle-inputs.md lists both, and
+# what it cannot see.
+
+USE_ISO = "write dates as YYYY-MM-DD"
+USE_QUOTES = "put quotes around a value that holds a comma"
 
 
 class InputError(Exception):
@@ -161,10 +163,6 @@ def refuse_any(offenders: Iterable[object], cause: str, mend: str) -> None:
         raise InputError(f"{cause}: {offender!r:.80}; {mend}")
 
 
-def has_word(text: str, words: str) -> bool:
-    return bool(re.search(rf"(?i)(?<![^\W\d_])({words})(e?s)?(?![^\W\d_])", text))
-
-
 def read_text(path: Path, mebibytes: int) -> str:
     require(path.is_file(), f"{path}: no such file")
     require(path.stat().st_size <= mebibytes << 20, f"{path}: over the limit of {mebibytes} MiB")
@@ -174,23 +172,142 @@ def read_text(path: Path, mebibytes: int) -> str:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 
 
-def find_header(path: Path, text: str, wanted: list[str]) -> tuple[str, list[str], str]:
-    """The separator, the column names, and the text below them less separator-only rows."""
-    lines, missing = text.split("\n", 100), wanted
+# --- Names and values ---
+
+NOTE = "note|comment|memo|remark"
+INCLUDE = r"(in|ex)clu(d|s)\w+"
+QUALIFIER = (  # may say that a whole position counts for less, more or nothing
+    "side|direction|sign|short(?! name| term)|status|sell|sold|(?<!wash )sale|closed|position type"
+    f"|quantity|quantities|qty|shares|size|fx|vested|unvested|{INCLUDE}|^(unit|currency|ccy)$"
+)
+LOT_DETAIL = (  # differs between lots that do add up
+    r"id|lot(?! type| level)|taxlot|acq|acquir\w+|acquisition|purchas\w+|bought|source|term"
+    "|holding period|cost|basis|covered|(buy|open|trade|grant) date|^(open|opened)$"
+)
+
+NO_VALUE = ["", "null", "NULL", "NaN", "nan", "N/A", "n/a", "#N/A"]
+LETTER = r"[^\W\d_]"
+GAP = " \xa0\u2000-\u200a\u202f\u205f\u3000'\u2019"  # like a comma, these may group thousands
+SYMBOLS = r"[-+\u2212()% $¢-¥\u20a0-\u20cf円元원]*+"
+DRESS = rf"{SYMBOLS}({LETTER}{{1,3}}\.?{SYMBOLS})?"  # as in ($5), 5 kr. and R$ 5
+DIGITS = rf"(?=[.,]?\d)\d*+(,\d\d)*([,.{GAP}]\d\d\d)*([.,]\d+)?(e[-+]?\d+)?"
+NUMBER = SYMBOLS + DIGITS + SYMBOLS
+FIGURE = DRESS + DIGITS + DRESS
+YEAR = r"(19|20)\d\d"
+NO_AMOUNT = rf"""(?x)
+    [-+]?[01]([.,]0+)?                                  # a flag
+    | {YEAR} (\.?(0[1-9]|1[0-2])\d*)? (\.0)?            # 2025, 2025.03, 20250313
+    | [a-z]*\d\d?\.{YEAR} | \d{{4}}{YEAR}               # 03.2025, Q1.2025, 13032025
+    | [a-z]+[-.\ ]*(\d\d?|{YEAR}) | \d\d?[-\ ]?[a-z]+   # Mar 25, FY 2024, 13 Mar
+    | [a-z]+-?\d+ | \d+[a-z]                            # a code, such as T-1001 or 401k
+"""
+
+
+def has_word(name: str, words: str) -> bool:
+    """Whether one of the words, or its plural, stands whole in the name."""
+    spaced = " ".join(re.findall(f"{LETTER}+", name.lower()))
+    return bool(re.search(rf"\b({words})(e?s)?\b", spaced))
+
+
+def is_note(name: str) -> bool:
+    return has_word(name, NOTE) or name == "#1"  # pandas writes its index first, with no name
+
+
+def fold(value: str) -> str:
+    """A value as it is compared: case, outer spaces and the form of its accents aside."""
+    return unicodedata.normalize("NFKC", value).strip().lower()
+
+
+def is_word(value: str) -> bool:
+    has_letter = re.search(LETTER, value) and value.strip() not in NO_VALUE
+    return bool(has_letter and not is_amount(fold(value)))
+
+
+def is_amount(value: str) -> bool:
+    return bool(re.fullmatch(FIGURE, value) and not re.fullmatch(NO_AMOUNT, value))
+
+
+def holds_words(column: Column) -> bool:
+    """Whether a column's first values include a word, and no amount."""
+    values = column.dropna().head(100).astype(str).tolist()
+    return any(map(is_word, values)) and not any(is_amount(fold(value)) for value in values)
+
+
+# --- Tables ---
+
+DATE_NAMES = ["date", "datetime", "timestamp"]
+SPARE = "no header"  # a last column, which takes a trailing separator or shows a value too many
+MULTIPLIER = "^mult$|multiplier"
+CURRENCY = "currency|ccy"
+
+
+class Sheet(NamedTuple):
+    """A CSV file, cut below its header. A name that is blank or repeated gains `#` and a number."""
+
+    path: Path
+    separator: str
+    names: list[str]
+    body: str
+    is_padded: bool  # with empty cells, which may go past the last name
+
+
+def read_table(path: Path, keys: list[str], number: str, currencies: set[str]) -> pd.DataFrame:
+    """A CSV's rows, with the `keys` columns as text and the `number` column as numbers."""
+    text = read_text(path, 256)
+    require("\0" not in text, f"{path}: not UTF-8 text, for it holds NUL bytes; save it as UTF-8")
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))  # a note may be of any length
+    sheet = find_header(path, text, [*keys, number])
+    table = parse_rows(sheet, keys, number)
+    refuse_short_rows(sheet, table, keys, number)
+    if table[number].hasnans:
+        table = table.dropna(subset=[*keys, number], how="all")
+    if sheet.separator == "," and has_extras(sheet, keys, number):
+        refuse_split_thousands(path, table, keys, number)
+    refuse_two_currency_signs(path, text)
+    refuse_other_units(sheet, table, currencies)
+    if table[number].dtype.kind not in "if":
+        written = table[number].astype(str)
+        table[number] = parse_numbers(f"{path}: {number}", written, sheet.separator)
+    for extreme in table[number].min(), table[number].max():
+        require(not abs(extreme) > 1e15, f"{path}: {number} is infinite or past 1e15: {extreme}")
+    return table
+
+
+def find_header(path: Path, text: str, wanted: list[str]) -> Sheet:
+    lines = text.split("\n", 100)
+    missing = wanted
     for count, line in enumerate(lines[:100], 1):
         for separator in ",;\t":
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            names = ["_".join(c.lower().split()).strip("<>").removesuffix("/last") for c in cells]
-            if "date" in wanted and (found := [name for name in DATE_NAMES if name in names]):
-                names = ["date" if name == found[0] else name for name in names]
-            missing = min(missing, [name for name in wanted if name not in names], key=len)
+            cells = header_cells(line, separator, wanted)
+            missing = min(missing, [name for name in wanted if name not in cells], key=len)
             if not missing:
-                twice = (name for name in wanted if names.count(name) > 1)
-                refuse_any(twice, f"{path}: column given twice", "keep one")
+                names = column_names(path, cells, wanted)
                 # Rows are blanked, not cut, so that pandas' errors give the file's line numbers.
                 body = "\n".join([""] * count + lines[count:])
-                return separator, names, re.sub(r"(?m)\n[,;\t ]+$", "\n", body)
+                body = re.sub(r"(?m)\n[,;\t ]+$", "\n", body)
+                is_padded = len(cells) > len(names) or separator * 2 in body
+                return Sheet(path, separator, names, body, is_padded)
     raise InputError(f"{path}: missing column {missing[0]!r}: no row names {', '.join(wanted)}")
+
+
+def header_cells(line: str, separator: str, wanted: list[str]) -> list[str]:
+    """A line's cells, spelt as the oracle spells names: `Account ID` is `account_id`."""
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    cells = ["_".join(cell.lower().split()).strip("<>").removesuffix("/last") for cell in cells]
+    if "date" in wanted and (found := [name for name in DATE_NAMES if name in cells]):
+        return ["date" if cell == found[0] else cell for cell in cells]
+    return cells
+
+
+def column_names(path: Path, cells: list[str], wanted: list[str]) -> list[str]:
+    twice = (name for name in wanted if cells.count(name) > 1)
+    refuse_any(twice, f"{path}: column given twice", "keep one")
+    width = max(place for place, cell in enumerate(cells, 1) if cell)
+    require(width <= 1000, f"{path}: over the limit of 1,000 columns; delete some")
+    names: list[str] = []
+    for place, cell in enumerate(cells[:width], 1):
+        names.append(cell if cell and cell not in names else f"{cell}#{place}")
+    return names
 
 
 def unpadded(body: str, separator: str) -> str:
@@ -199,68 +316,107 @@ def unpadded(body: str, separator: str) -> str:
     return "\n".join([line.rstrip(separator + " ") for line in body.split("\n")])
 
 
-def read_table(path: Path, wanted: list[str], currencies: set[str]) -> pd.DataFrame:
-    """A CSV's rows, with the last of the wanted columns as numbers, and the others as text."""
-    (*keys, number), text = wanted, read_text(path, 256)
-    require("\0" not in text, f"{path}: not UTF-8 text, for it holds NUL bytes; save it as UTF-8")
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))  # a note may be of any length
-    too_long = f"{path}: a row has more values than the header"
+def has_extras(sheet: Sheet, keys: list[str], number: str) -> bool:
+    """Whether holdings or accounts have further columns. Those of a price file are not judged."""
+    return number != "close" and len(sheet.names) > len(keys) + 1
+
+
+def parse_rows(sheet: Sheet, keys: list[str], number: str) -> pd.DataFrame:
+    body = unpadded(sheet.body, sheet.separator) if sheet.is_padded else sheet.body
+    names = [*sheet.names, SPARE]
+    # pandas is fastest on numbers, but only a comma file's are sure to have a decimal point.
+    # Extra columns stay text, to be judged as they were written.
+    is_plain = sheet.separator == "," and not has_extras(sheet, keys, number)
+    too_long = f"{sheet.path}: a row has more values than the header"
     try:
-        separator, cells, body = find_header(path, text, wanted)
-        header = cells[: max(i for i, name in enumerate(cells) if name) + 1]
-        require(len(header) <= 1000, f"{path}: over the limit of 1,000 columns; delete some")
-        names = [n if n and n not in header[:i] else f"{n}#{i + 1}" for i, n in enumerate(header)]
-        is_padded = cells != header or separator * 2 in body
-        # Only a comma file's numbers are sure to have a decimal point, and to be read as meant.
-        is_plain = separator == "," and (number == "close" or len(names) == len(wanted))
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             table = pd.read_csv(
-                BytesIO((unpadded(body, separator) if is_padded else body).encode()),
-                sep=separator,
-                # One spare column takes a trailing separator, or shows a value with no header.
-                names=[*names, "no header"],
+                BytesIO(body.encode()),
+                sep=sheet.separator,
+                names=names,
                 index_col=False,
-                dtype=dict.fromkeys(keys if is_plain else names, str),
-                na_values={n: NO_VALUE if n == number else [""] for n in (*names, "no header")},
+                dtype=dict.fromkeys(keys if is_plain else sheet.names, str),
+                na_values={name: NO_VALUE if name == number else [""] for name in names},
                 keep_default_na=False,
                 skipinitialspace=True,
                 low_memory=False,
             )
-        needed = max(i for i, name in enumerate(names) if not has_word(name, LABELS))
-        if table[names[needed]].hasnans:
-            rows = csv.reader(StringIO(body), delimiter=separator, skipinitialspace=True)
-            short = (row for row in rows if len(row) <= needed and any(row))
-            refuse_any(short, f"{path}: a row has fewer values than the header", "fill it in")
-    except (csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        raise InputError(f"{too_long}, or an open quote ({error}); {QUOTE}") from None
-    refuse_any(filter(pd.notna, table["no header"].unique()), too_long, QUOTE)
-    if table[number].hasnans:
-        table = table.dropna(subset=wanted, how="all")
-    if separator == "," and not is_plain:
-        after = table.columns[names.index(number) + 1]  # where an unquoted 1,000 spills its 000
-        digits = r"\d\d\d" if has_word(after, NOTES) else r"0\d\d"
-        joined = table[number].str.strip() + "," + table[after].astype(str).str.strip()
-        split = joined[joined.str.fullmatch(rf"[-+$ ]*\d\d?\d?,{digits}(\.\d*)?")]
-        refuse_any(split, f"{path}: {number} may run on into column {after!r:.40}", QUOTE)
-    if table[number].dtype.kind not in "if":
-        table[number] = parse_numbers(f"{path}: {number}", table[number].astype(str), separator)
-    for extreme in table[number].min(), table[number].max():
-        require(not abs(extreme) > 1e15, f"{path}: {number} is infinite or past 1e15: {extreme}")
-    for name in filter(re.compile("^mult$|multiplier|currency|ccy").search, names):
-        refuse_other_units(f"{path}: column {name!r:.40}", table[name].astype(str), currencies)
+    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        raise InputError(f"{too_long}, or an open quote ({error}); {USE_QUOTES}") from None
+    refuse_any(filter(pd.notna, table[SPARE].unique()), too_long, USE_QUOTES)
     return table
 
 
-def refuse_other_units(where: str, column: Column, currencies: set[str]) -> None:
+def refuse_short_rows(sheet: Sheet, table: pd.DataFrame, keys: list[str], number: str) -> None:
+    """A row that lacks a middle cell has the rest in the wrong columns: its volume as its close."""
+    if not table[sheet.names[-1]].hasnans:
+        return
+
+    def may_be_left_off(name: str) -> bool:
+        is_lot_detail = number != "close" and has_word(name, LOT_DETAIL)
+        is_text = is_note(name) or name == "account_type" or holds_words(table[name])
+        return name not in (*keys, number) and (is_lot_detail or is_text)
+
+    last = max(place for place, name in enumerate(sheet.names) if not may_be_left_off(name))
+    is_extra = sheet.names[last] not in (*keys, number)
+
+    def lacks_a_cell(row: list[str]) -> bool:
+        # A word among figures has moved there from the column that seems to be left off.
+        return len(row) <= last or (is_extra and is_word(row[last]))
+
+    rows = csv.reader(StringIO(sheet.body), delimiter=sheet.separator, skipinitialspace=True)
+    short = (row for row in rows if len(row) < len(sheet.names) and any(row) and lacks_a_cell(row))
+    refuse_any(short, f"{sheet.path}: a row has fewer values than the header", "fill it in")
+
+
+def refuse_split_thousands(path: Path, table: pd.DataFrame, keys: list[str], number: str) -> None:
+    """An unquoted 1,000 reads as 1, with 000 in the next column."""
+    name = table.columns[list(table.columns).index(number) + 1]
+    after = table[name].astype(str)
+    is_group = after.str.fullmatch(r"\d\d\d(\.\d*)?\s*")
+    is_text = has_word(name, f"{NOTE}|description") or holds_words(after[~is_group])
+    joined = table[number][is_group].str.strip() + "," + after[is_group].str.strip()
+    # Elsewhere 529 may be a price, or a type of account.
+    first_digit = r"\d" if is_text and name not in (*keys, "account_type") else "0"
+    split = joined[joined.str.match(rf"[-+$ ]*\d\d?\d?,{first_digit}")]
+    refuse_any(split, f"{path}: {number} may run on into column {name!r:.40}", USE_QUOTES)
+
+
+def refuse_two_currency_signs(path: Path, text: str) -> None:
+    lines = {sign: text.count("\n", 0, text.index(sign)) + 1 for sign in "$€£¥" if sign in text}
+    found = " and ".join(f"{sign} on line {line}" for sign, line in lines.items())
+    require(len(lines) < 2, f"{path}: mixes {found}; convert to one currency, and keep one sign")
+
+
+def refuse_other_units(sheet: Sheet, table: pd.DataFrame, currencies: set[str]) -> None:
     """Quantities must be shares, and money must be in the one currency that any file names."""
-    values = set(column.dropna().str.normalize("NFKC").str.strip("\t .")) - {"-", "--", *NO_VALUE}
-    if re.search("^mult$|multiplier", str(column.name)):
-        others = (value for value in sorted(values) if not re.fullmatch(r"1([.,]0*)?", value))
-        refuse_any(others, f"{where} is not 1", "multiply the quantity by it, and then delete it")
-    for word in (value for value in sorted(values) if not re.search(r"\d", value)):
-        currencies.add(word.upper())
-        require(not re.fullmatch("GBp|(?i:GBX)", word), f"{where} has {word}; convert to pounds")
-        require(len(currencies) < 2, f"{where} mixes {sorted(currencies)!r:.80}; convert to one")
+    for name in filter(re.compile(f"{MULTIPLIER}|{CURRENCY}").search, sheet.names):
+        where = f"{sheet.path}: column {name!r:.40}"
+        written = table[name].dropna().drop_duplicates().astype(str)
+        values = sorted(
+            set(written.str.normalize("NFKC").str.strip("\t .")) - {"-", "--", *NO_VALUE}
+        )
+        if re.search(MULTIPLIER, name):
+            others = (value for value in values if not re.fullmatch(r"1([.,]0*)?", value))
+            refuse_any(
+                others, f"{where} is not 1", "multiply the quantity by it, and then delete it"
+            )
+        words = [value for value in values if not re.search(r"\d", value)]
+        for word in words:
+            currencies.add(word.upper())
+            require(
+                not re.fullmatch("GBp|(?i:GBX)", word), f"{where} has {word}; convert to pounds"
+            )
+            require(
+                len(currencies) < 2, f"{where} mixes {sorted(currencies)!r:.80}; convert to one"
+            )
+
+
+# --- Numbers and dates ---
+
+GROUPED = rf"[-+]?[1-9]\d?\d?((,\d\d\d)+|([{GAP}]\d\d\d)+)(\.\d*)?"
+DATE_ORDERS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y"]
+DATE_ORDERS += ["%y %m %d", "%d %m %y", "%m %d %y", "%d %b %y"]
 
 
 def only_reading(where: str, text: Column, readings: list[Column], mend: str) -> Column:
@@ -274,17 +430,24 @@ def only_reading(where: str, text: Column, readings: list[Column], mend: str) ->
 
 
 def parse_numbers(where: str, text: Column, separator: str) -> Numbers:
+    if separator == ",":
+        numbers = pd.to_numeric(text, errors="coerce").astype(float)
+        if numbers.count() == text.count():
+            return numbers
     text = text.dropna().str.strip()
     text = text[~text.isin(NO_VALUE)]
-    spellings = [text.str.replace(r"^([-+]?)\$ *", r"\1", regex=True)]
+    bare = text.str.replace(r"^\$\s*-$", "0", regex=True)  # an accountant's zero
+    bare = bare.str.replace(r"^(\$?)\s*\((.*)\)$", r"-\1\2", regex=True)  # and minus
+    bare = bare.str.replace(r"^([-+]?)\$\s*", r"\1", regex=True)
+    readings = [with_decimal_point(bare)]
     if separator != ",":
-        spellings.append(spellings[0].str.translate(str.maketrans(",.", ".,")))
-    readings = []
-    for spelling in spellings:
-        grouped = spelling.str.fullmatch(rf"[-+]?[1-9]\d?\d?((,\d\d\d)+|([{GAP}]\d\d\d)+)(\.\d*)?")
-        plain = spelling.mask(grouped, spelling.str.replace(f"[,{GAP}]", "", regex=True))
-        readings.append(pd.to_numeric(plain, errors="coerce").astype(float))
+        readings.append(with_decimal_point(bare.str.translate(str.maketrans(",.", ".,"))))
     return only_reading(where, text, readings, "write it as in 1234.5000")
+
+
+def with_decimal_point(text: Column) -> Numbers:
+    plain = text.mask(text.str.fullmatch(GROUPED), text.str.replace(f"[,{GAP}]", "", regex=True))
+    return pd.to_numeric(plain, errors="coerce").astype(float)
 
 
 @lru_cache(maxsize=4)  # price files mostly share their dates
@@ -302,14 +465,28 @@ def parse_dates(where: str, text: Column) -> pd.DatetimeIndex:
     parts = parts.str.replace(r"[-/.,\s]+", " ", regex=True).str.strip()
     parts = parts.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", regex=True)
     readings = [pd.to_datetime(parts, format=order, errors="coerce") for order in DATE_ORDERS]
-    return pd.DatetimeIndex(only_reading(where, text, readings, ISO))
+    return pd.DatetimeIndex(only_reading(where, text, readings, USE_ISO))
+
+
+# --- Prices ---
+
+
+def read_prices(folder: Path, tickers: Iterable[str], currencies: set[str]) -> pd.DataFrame:
+    """A column of closes for each ticker, by date. No other ticker's file is opened."""
+    files: dict[str, list[Path]] = {ticker: [] for ticker in tickers}
+    for path in folder.glob("*.[cC][sS][vV]"):
+        files.get(path.stem.upper(), []).append(path)
+    closes = {ticker: read_closes(ticker, folder, files[ticker], currencies) for ticker in files}
+    return pd.concat(closes, axis="columns", sort=False)
 
 
 def read_closes(ticker: str, folder: Path, files: list[Path], currencies: set[str]) -> Numbers:
-    require(files, f"{folder}: no price file for held ticker {ticker!r:.80}; add one")
+    respell = "no file's name can hold a /, so spell it as its file does, in holdings and policy"
+    mend = respell if "/" in ticker else "add one"
+    require(files, f"{folder}: no price file for held ticker {ticker!r:.80}; {mend}")
     require(len(files) == 1, f"{folder}: two price files for held ticker {ticker!r}; keep one")
     path = files[0]
-    table = read_table(path, ["date", "close"], currencies)
+    table = read_table(path, ["date"], "close", currencies)
     require(table["close"].count(), f"{path}: no closes, so there is no common date")
     closes = table["close"].set_axis(parse_dates(f"{path}: date", table["date"]))
     if closes.index.is_unique:
@@ -320,37 +497,156 @@ def read_closes(ticker: str, folder: Path, files: list[Path], currencies: set[st
     return days.first()
 
 
-def read_portfolio(path: Path, wanted: list[str], currencies: set[str]) -> pd.DataFrame:
-    table = read_table(path, wanted, currencies).astype({wanted[-1]: float})
-    table = table.assign(**{key: table[key].str.strip().replace("", None) for key in wanted[:-1]})
-    for name in (name for name in wanted if table[name].hasnans):
+# --- Holdings and accounts ---
+
+ROW_ID = "^id$|(lot|taxlot|trade|transaction|order) ?(id|number|no)"
+SUMMARY = "all|all[ _]accounts|sum|summary|summaries|combined"
+CENT = 0.01
+
+
+def read_accounts(path: Path, currencies: set[str]) -> pd.DataFrame:
+    table = read_portfolio(path, ["account_id"], "cash", currencies)
+    accounts = table["account_id"]
+    refuse_any(accounts[accounts.duplicated()], f"{path}: account given twice", "keep one")
+    refuse_doubtful_columns(path, table, ["account_id"], "cash")
+    return table.set_index("account_id").reindex(columns=["cash", "account_type"], fill_value="")
+
+
+def read_holdings(path: Path, currencies: set[str]) -> pd.DataFrame:
+    keys = ["account_id", "ticker"]
+    table = read_portfolio(path, keys, "quantity", currencies)
+    table["ticker"] = table["ticker"].str.upper()
+    refuse_repeated_lots(path, table)
+    refuse_doubtful_columns(path, table, keys, "quantity")
+    return table[[*keys, "quantity"]]
+
+
+def read_portfolio(path: Path, keys: list[str], number: str, currencies: set[str]) -> pd.DataFrame:
+    """A table in which no key and no number is blank."""
+    table = read_table(path, keys, number, currencies).drop(columns=SPARE).astype({number: float})
+    table = table.assign(**{key: table[key].str.strip().replace("", None) for key in keys})
+    wanted = [*keys, number]
+    for name in wanted:
         rows = table.loc[table[name].isna(), wanted].to_numpy().tolist()
         refuse_any(rows, f"{path}: blank {name} in a row", "fill it in, or delete the row")
-    # A negative lot is a sale, whatever stands beside it.
-    kept = table[table["quantity"] > 0] if "quantity" in wanted else table
-    for name in table.columns.drop([*wanted, "no header"]):
-        said = list(kept[name].fillna("").str.normalize("NFKC").str.strip().str.lower().unique())
-        sales = [word for word in said if word in ("sell", "sold", "sale") and "quantity" in wanted]
-        refuse_any(sales, f"{path}: a lot above 0 has, in {name!r:.40}", "make sales negative")
-        cause = f"{path}: column {name!r:.40} may change what a row means: {said[:3]!r:.80}"
-        mend = "make sales negative and delete it, or put 'note' in its name if it changes nothing"
-        require(is_harmless(name, said), f"{cause}; {mend}")
-    return table.reindex(columns=[*wanted, "account_type"], fill_value="")
+    return table
 
 
-def is_harmless(name: str, said: list[str]) -> bool:
-    """Whether an extra column is a label, says the same of every row, or holds only amounts."""
-    signs = set("".join(said)) & set("$€£")
-    are_amounts = len(signs) < 2 and all(v in NO_VALUE or re.fullmatch(AMOUNT, v) for v in said)
-    return has_word(name, LABELS) or len(said) < 2 or (are_amounts and "date" not in name)
+def refuse_repeated_lots(path: Path, lots: pd.DataFrame) -> None:
+    """Equal lots are common, but equal lots with one id come from two exports that overlap."""
+    ids = [name for name in lots.columns if has_word(name, ROW_ID)]
+    if not ids:
+        return
+    alike = lots[lots.duplicated(["account_id", "ticker", "quantity"], keep=False)].fillna("")
+    extras = alike.columns.drop(["account_id", "ticker", "quantity"])
+    repeated = alike[alike.assign(**{name: folded(alike[name]) for name in extras}).duplicated()]
+    rows = repeated[["account_id", "ticker", "quantity", ids[0]]].head(1).to_numpy().tolist()
+    cause = f"{path}: a row is repeated, with its {ids[0]!r:.40}"
+    refuse_any(rows, cause, "keep one, or give each lot an id of its own")
 
 
-def is_a_sum(account: str, kind: str, cash: Numbers) -> bool:
-    """Whether an account with no lots looks like a row that adds up the others."""
-    is_named = has_word(f"{account} {kind}", "all|sum|summary|summaries|total|combined")
-    is_untyped = not any(map(str.isalnum, kind)) and len(cash) > 2
-    adds_up = cash[account] and abs(2 * cash[account] - cash.sum()) <= DUST * cash.abs().sum()
-    return has_word(account, "total|subtotal") or bool(adds_up and (is_named or is_untyped))
+def refuse_summary_rows(path: Path, accounts: pd.DataFrame, lots: pd.DataFrame) -> None:
+    """An account with no lots may be a row that adds up the others."""
+    cash = accounts["cash"]
+    rounding = CENT * len(cash) + DUST * cash.abs().sum()
+    adds_up = (cash != 0) & ((2 * cash - cash.sum()).abs() <= rounding)
+    funded = (cash != 0).sum()
+
+    def is_summary(name: str, kind: str) -> bool:
+        if has_word(name, "total|subtotal") or re.fullmatch(rf"(?i)\W*({SUMMARY})\W*", name):
+            return True
+        is_untyped = not any(map(str.isalnum, kind))
+        is_named = has_word(f"{name} {kind}", f"{SUMMARY}|total")
+        return bool(adds_up[name] and (is_named or (is_untyped and funded > 2)))
+
+    idle = accounts["account_type"][~accounts.index.isin(lots["account_id"])].fillna("")
+    sums = (name for name, kind in idle.items() if is_summary(str(name), kind))
+    mend = "delete it, or if it is a real account, give it another name or type"
+    refuse_any(sums, f"{path}: a Total row would count twice", mend)
+
+
+# --- Extra columns: do a position's rows simply add up? ---
+
+MARKS = {"sell", "sold", "sale", "closed", "liability", "total", "subtotal"}
+NO_DETAIL = "[-\u2013\u2014]*|various|multiple"
+
+
+def refuse_doubtful_columns(path: Path, table: pd.DataFrame, keys: list[str], number: str) -> None:
+    """Name every extra column that casts doubt. A position is the rows that share their keys."""
+    extras = table.columns.difference([*keys, number, "account_type"], sort=False)
+    if extras.empty:
+        return
+    rows = table[table[number] > 0]  # a signed sale or debt is right, whatever stands beside it
+    positions = rows.groupby(keys, sort=False).ngroup()
+    sizes = rows[number].groupby(positions)
+    excess = (2 * rows[number] - sizes.transform("sum")).abs()
+    is_sum = (sizes.transform("size") > 2) & (excess <= DUST * rows[number])
+    doubts = {name: doubtful_values(rows[name].fillna(""), positions, is_sum) for name in extras}
+    doubts = {name: values for name, values in doubts.items() if values}
+    if doubts:
+        raise InputError(f"{path}: {describe_doubts(doubts)}")
+
+
+def doubtful_values(column: Column, positions: Column, is_sum: Column) -> list[str]:
+    """Up to two values that show a column's doubt, or none. The first rule that fits decides.
+
+    `is_sum` marks each lot that is the sum of its position's two or more others.
+    """
+    name = str(column.name)
+    values = [fold(value) for value in column.unique().tolist()]
+    if not MARKS.isdisjoint(values):
+        doubtful = folded(column).isin(MARKS)
+    elif is_note(name):
+        return []
+    elif has_word(name, QUALIFIER):
+        distinct = list(dict.fromkeys(values))
+        return distinct[:2] if len(distinct) > 1 else []
+    elif holds_amounts(name, values):
+        return []
+    elif has_word(name, LOT_DETAIL):
+        if all(re.fullmatch(NO_DETAIL, value) for value in values):
+            return []
+        doubtful = folded(column[is_sum]).str.fullmatch(NO_DETAIL)  # a position's own total
+    else:
+        doubtful = folded(column).groupby(positions).transform("nunique") > 1
+    if not doubtful.any():
+        return []
+    row = doubtful.index[doubtful][0]
+    in_position = folded(column[positions == positions[row]])
+    return list(dict.fromkeys([in_position[row], *in_position]))[:2]
+
+
+def folded(column: Column) -> Column:
+    return column.map({value: fold(value) for value in column.unique().tolist()}).astype(str)
+
+
+def holds_amounts(name: str, values: list[str]) -> bool:
+    is_dated = has_word(name, "|".join([*DATE_NAMES, "as of"]))  # so 45729 is a spreadsheet's day
+    return any(is_amount(value) and not (is_dated and value.isdigit()) for value in values[:100])
+
+
+def describe_doubts(doubts: dict[str, list[str]]) -> str:
+    """The cause and the mend. Where the line has no room for it all, values give way to names."""
+    mend = "keep only what is held now, with sales and debts negative, "
+    mend += "or put 'note' in the name of each column that changes nothing"
+    if marks := [values[0] for values in doubts.values() if values[0] in MARKS]:
+        mend += f"; even a note may not be just {marks[0]!r}"
+    room = 420 - len(mend)
+    for width in 40, 10:
+        shown = {name: [value[:width] for value in values] for name, values in doubts.items()}
+        listed = ", ".join(f"{name[:40]!r} {values}" for name, values in shown.items())
+        if len(listed) <= room:
+            break
+    else:
+        names = ", ".join(repr(name[:40]) for name in doubts)
+        listed = textwrap.shorten(names, room, placeholder=f" and more, {len(doubts)} in all")
+    return f"rows may not add up, going by {listed}; {mend}"
+
+
+# --- The policy ---
+
+APPLIED = "targets", "ticker_to_sleeve", "absolute_band", "relative_band"
+RULE = f"band|target|as of|min|max|minimum|maximum|limit|{INCLUDE}"
 
 
 class PolicyLoader(yaml.BaseLoader):
@@ -385,17 +681,41 @@ def read_policy(path: Path) -> Policy:
         require(0 <= value <= 1, f"{path}: {key!r:.40} is not a fraction from 0 to 1: {text!r:.80}")
         return value
 
-    written, sleeves = part(policy, "targets", dict), part(policy, "ticker_to_sleeve", dict)
-    require("<<" not in written | sleeves, f"{path}: a merge key (<<) is not read; write it out")
-    several = (t.upper() for t in sleeves if sleeves[t] and not isinstance(sleeves[t], str))
+    written = part(policy, "targets", dict)
+    mapped = part(policy, "ticker_to_sleeve", dict)
+    require("<<" not in written | mapped, f"{path}: a merge key (<<) is not read; write it out")
+    sleeves = {ticker.upper(): sleeve for ticker, sleeve in mapped.items() if sleeve}
+    several = (ticker for ticker, sleeve in sleeves.items() if not isinstance(sleeve, str))
     refuse_any(several, f"{path}: a ticker needs one sleeve, not several or a list", "keep one")
+    sleeve_of = {ticker: sleeve.strip().lower() for ticker, sleeve in sleeves.items()}
+
     targets = {sleeve: fraction(written, sleeve) for sleeve in written}
     targets.setdefault("cash", 0.0)
     total = math.fsum(targets.values())
     require(abs(total - 1) <= 1e-6 + DUST, f"{path}: targets sum to {total:.9g}, not 1")
-    sleeve_of = {t.upper(): sleeves[t].strip().lower() for t in sleeves if sleeves[t]}
-    bands = fraction(policy, "absolute_band"), fraction(policy, "relative_band")
-    return Policy(pd.Series(targets), sleeve_of, *bands)
+    absolute_band = fraction(policy, "absolute_band")
+    relative_band = fraction(policy, "relative_band")
+
+    rules = (key for key in policy if key not in APPLIED and is_rule(key, policy[key], targets))
+    mend = "delete it, or put 'note' in its name if it changes nothing"
+    refuse_any(rules, f"{path}: a key may be a rule, and would not be applied", mend)
+    return Policy(pd.Series(targets), sleeve_of, absolute_band, relative_band)
+
+
+def is_rule(key: str, value: str | list[Any] | dict[str, Any], targets: dict[str, float]) -> bool:
+    """Whether a policy's further key may be meant to change the report."""
+    if has_word(key, NOTE):
+        return False
+    if has_word(key, RULE):
+        return True
+    if isinstance(value, str):
+        return False
+    items = [*value, *value.values()] if isinstance(value, dict) else value
+    # One level is enough, and through aliases a small file can nest past counting.
+    return any(
+        not isinstance(item, str) or fold(item) in targets or re.fullmatch(NUMBER, fold(item))
+        for item in items
+    )
 
 
 if __name__ == "__main__":

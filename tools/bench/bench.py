@@ -18,7 +18,7 @@ from pf_drift.proof.blind import BLIND
 from pf_drift.task import TASK, generate, household
 from pf_drift.text import align
 
-from large import write_large
+from large import add_extra_columns, write_large
 
 CHECKED_SEEDS = 200
 PROBLEM_SEEDS = 100
@@ -85,6 +85,15 @@ def _time_try(solve: Command) -> list[Cost]:
         )
 
 
+def _time_extra_columns(solve: Command, scratch: Path) -> list[Cost]:
+    """A million lots with four extra columns, and with none. Few tickers, so the lots count."""
+    wide, narrow = scratch / "wide", scratch / "narrow"
+    for app in wide, narrow:
+        write_large(app, tickers=10, lots=1_000_000)
+    add_extra_columns(wide)
+    return race(5, [*solve, wide], [*solve, narrow])
+
+
 def row(work: str, cost: float, against: float, limit: float, unit: str = "s") -> list[str]:
     ratio = cost / against
     figures = [f"{cost:.3g} {unit}", f"{against:.3g} {unit}", f"{ratio:.3f}x", f"{limit}x"]
@@ -121,6 +130,7 @@ def measure(scratch: Path) -> list[list[str]]:
     tried, ready_made = _time_try(solve)
     write_large(huge, tickers=5_000, lots=1_000_000)
     onefold, tenfold = race(5, [*solve, large], [*solve, huge])
+    wide, narrow = _time_extra_columns(solve, scratch)
     both = solve_sh.seconds + test_sh.seconds
     return [
         row("test.sh / pytest on an empty test", test_sh.seconds, pytest.seconds, 1.25),
@@ -128,6 +138,7 @@ def measure(scratch: Path) -> list[list[str]]:
         row("solve.py, 500 tickers / plain pandas", oracle.seconds, plain.seconds, 1.5),
         row("its peak memory / the limit", oracle.megabytes, 300, 1, "MB"),
         row("solve.py, 5,000 tickers / 500", tenfold.seconds, onefold.seconds, 10),
+        row("solve.py, four extra columns / none", wide.seconds, narrow.seconds, 3),
         row("check per seed / solve.sh + test.sh", check.seconds / CHECKED_SEEDS, both, 0.16),
         row("a new Problem and one grade / test.sh", first, one_test_sh, 0.1),
         row("a further wrong report / test.sh", further, one_test_sh, 0.05),

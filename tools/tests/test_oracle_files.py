@@ -123,6 +123,23 @@ SAME = {
 }
 
 
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize(
+    ("written", "cash"),
+    [
+        ('"($1,000.00)"', -1000),
+        ('"$(1,000.00)"', -1000),
+        ('" $ (1,000.00) "', -1000),
+        ("(500)", -500),
+        ("$-", 0),
+        (" $ -   ", 0),
+    ],
+)
+def test_accounting_numbers(app, separator, written, cash):
+    report = oracle_report(write(app, cash_file(separator, "500", written)))
+    assert report["account_weights"]["B"]["cash"] == pytest.approx(cash / (8000 + cash))
+
+
 @pytest.mark.parametrize("form", SAME)
 def test_same_result_as_the_clean_file(app, form):
     assert_same_report(oracle_report(write(app, SAME[form])), ANSWER)
@@ -155,7 +172,10 @@ REFUSED = [
     (swap(HOLDINGS, "70", "seventy"), "holdings.csv: quantity cannot be read: 'seventy'"),
     (swap(HOLDINGS, "70", '"70,5"'), "holdings.csv: quantity cannot be read: '70,5'"),
     (cash_file(",", "True", "False"), "accounts.csv: cash cannot be read: 'True'"),
-    (cash_file(",", "(500)", "1000"), "accounts.csv: cash cannot be read: '(500)'"),
+    (cash_file(",", "(-500)", "1000"), "accounts.csv: cash cannot be read: '(-500)'"),
+    (cash_file(",", "(500", "1000"), "accounts.csv: cash cannot be read: '(500'"),
+    (cash_file(",", "-", "1000"), "accounts.csv: cash cannot be read: '-'"),
+    (cash_file(";", "($1,000)", "1000"), "two ways: '($1,000)'"),
     (swap(BND, ",50,", ",#REF!,"), "BND.csv: close cannot be read: '#REF!'"),
     (cash_file(";", "70,125", "1000"), "two ways: '70,125'"),
     (cash_file("\t", "500", "1.000"), "two ways: '1.000'"),
@@ -170,6 +190,12 @@ REFUSED = [
     (swap(BND, "03-12", "03-13"), "BND.csv: two different closes for one date: '2025-03-13'"),
     (swap(IPS, "  BND: bonds\n", ""), "ips.yaml: held ticker has no sleeve: 'BND'"),
     ({BND: None}, "prices: no price file for held ticker 'BND'"),
+    (
+        swap(HOLDINGS, "BND", "BRK/B")
+        | swap(IPS, "BND", "BRK/B")
+        | {BND: None, "data/prices/BRK-B.csv": FILES[BND]},
+        "'BRK/B'; no file's name can hold a /, so spell it as its file does",
+    ),
     (swap(IPS, "BND: bonds", "BND: gilts"), "sleeve has no target: 'gilts'"),
     (swap(HOLDINGS, "A,BND", "C,BND"), "holdings.csv: account is not listed in accounts.csv: 'C'"),
     ({ACCOUNTS: FILES[ACCOUNTS] + "Total,,1500\n"}, "accounts.csv: a Total row"),

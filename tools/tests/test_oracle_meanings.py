@@ -1,42 +1,18 @@
-"""The oracle refuses a file that may mean something else, and reads a harmless one in silence."""
+"""Signs that a file means something else are refused, and their look-alikes are read."""
 
-import json
 import tracemalloc
 from datetime import date, timedelta
 
 import pytest
 from pf_drift.task import solve
 
-from example import ACCOUNTS, HOLDINGS, IPS, REPORT, faults_in, oracle_report, price_file, write
-
-EQ, BD = "data/prices/EQ.csv", "data/prices/BD.csv"
-# Stocks weigh 0.5.
-PLAIN = {
-    HOLDINGS: "account_id,ticker,quantity\nA,EQ,10\nA,BD,20\n",
-    ACCOUNTS: "account_id,account_type,cash\nA,taxable,0\n",
-    EQ: price_file({"2025-03-13": 100}),
-    BD: price_file({"2025-03-13": 50}),
-    IPS: "targets: {stocks: 0.5, bonds: 0.5}\nticker_to_sleeve: {EQ: stocks, BD: bonds}\n"
-    "absolute_band: 0.05\nrelative_band: 0.25\n",
-}
+from example import HOLDINGS, IPS, faults_in, oracle_report, price_file, write
+from halves import BD, EQ, PLAIN, accounts, beside, lots, weight_of_stocks
 
 
 @pytest.fixture
 def app(tmp_path):
     return write(tmp_path, PLAIN)
-
-
-def lots(columns, *rows):
-    lines = [f"account_id,ticker,quantity,{columns}", *(f"A,{row}" for row in rows)]
-    return {HOLDINGS: "\n".join(lines)}
-
-
-def beside(column, eq, bd):
-    return lots(column, f"EQ,10,{eq}", f"BD,20,{bd}")
-
-
-def accounts(*rows, header="account_id,account_type,cash"):
-    return {ACCOUNTS: "\n".join([header, *rows])}
 
 
 def prices_beside(column, eq, bd):
@@ -48,24 +24,19 @@ def ending_on(day):
     return dict.fromkeys([EQ, BD], price_file({"13-Mar-25": 50, day: 50}))
 
 
-MAY_CHANGE = "may change what a row means"
+def policy_with(text):
+    return {IPS: PLAIN[IPS] + text}
+
+
+def twice(column, first="L1", second="L1"):
+    return lots(column, f"EQ,5,{first}", "BD,20,L2", f"eq,5.0,{second}")
+
+
+RULE = "ips.yaml: a key may be a rule, and would not be applied: "
+RULE_NAMES = "band", "targets_2", "min_cash", "max", "minimum", "maximum", "limits", "excluded"
+SUMMARY_NAMES = "ALL", "Sum:", "summary", "Combined"
+FEWER = "a row has fewer values than the header"
 REFUSED = [
-    (lots("Type", "EQ,15,Buy", "EQ,5,Sell", "BD,20,Buy"), "in 'type': 'sell'; make sales negative"),
-    (lots("Notes", "EQ,15,", "EQ,5, SOLD", "BD,20,"), "in 'notes': 'sold'"),
-    (beside("Side", "sale", "sale"), "in 'side': 'sale'"),
-    (
-        lots("Type", "EQ,15,Kauf", "EQ,5,Verkauf", "BD,20,Kauf"),
-        f"holdings.csv: column 'type' {MAY_CHANGE}: ['kauf', 'verkauf']; make sales negative and "
-        "delete it, or put 'note' in its name",
-    ),
-    (lots("Type", "EQ,15,Buy", "EQ,-5,Sell", "EQ,10,Dividend"), "['buy', 'dividend']"),
-    (lots("date", "EQ,8,2024-03-13", "EQ,10,2025-03-13"), f"'date' {MAY_CHANGE}"),
-    (beside("As of date", "20240313", "20250313"), f"'as_of_date' {MAY_CHANGE}"),
-    (beside("Stichtag", "13.03.2024", "13.03.2025"), f"'stichtag' {MAY_CHANGE}"),
-    (beside("Status", "", "pending"), "['', 'pending']"),
-    (beside("Side", "long", "short"), f"'side' {MAY_CHANGE}"),  # "id" is in it, but not as a word
-    (beside("Value", "$1000", "€1000"), f"'value' {MAY_CHANGE}"),
-    (accounts("A,0,open", "B,5,shut", header="account_id,cash,state"), f"'state' {MAY_CHANGE}"),
     # Units
     (beside("currency", "GBX", "USD"), "column 'currency' has GBX; convert to pounds"),
     (prices_beside("Currency", "GBp", "GBp"), "has GBp"),
@@ -75,7 +46,27 @@ REFUSED = [
     (beside("Account Currency", "EUR", "EUR") | prices_beside("ccy", "USD", "USD"), "mixes"),
     (beside("Mult", "100", "1"), "column 'mult' is not 1: '100'"),
     (beside("Contract Multiplier", "100", "100"), "'contract_multiplier' is not 1"),
+    (beside("Value", "$1000", "€1000"), "holdings.csv: mixes $ on line 2 and € on line 3; convert"),
+    (accounts("A,£0", "B,¥0", header="account_id,cash"), "mixes £ on line 2 and ¥ on line 3"),
+    ({EQ: "date,close,in €\n2025-03-13,$100,90\n"}, "EQ.csv: mixes $ on line 2 and € on line 1"),
+    # Exports that overlap
+    (
+        lots("Lot ID", "EQ,10,L1", "EQ,10,L1", "BD,20,L2"),
+        "a row is repeated, with its 'lot_id': ['A', 'EQ', 10.0, 'L1']; keep one",
+    ),
+    (twice("id", "7", "7"), "repeated, with its 'id'"),
+    (twice("TradeID", "t1", "T1 "), "repeated, with its 'tradeid'"),
+    (twice("Transaction Id"), "repeated, with its 'transaction_id'"),
+    (twice("order-id"), "repeated, with its 'order-id'"),
+    (lots("Lot ID", "EQ,20,1", "EQ,-5,2", "EQ,-5,2"), "['A', 'EQ', -5.0, '2']"),
     # Shifted cells
+    (lots("price,Tag", "EQ,10,100,core", "BD,50,core"), f"{FEWER}: ['A', 'BD', '50', 'core']"),
+    (lots("price", "EQ,10,100", "BD,50"), f"{FEWER}: ['A', 'BD', '50']; fill it in"),
+    (lots("price", "EQ,10,n/a", "BD,51"), f"{FEWER}: ['A', 'BD', '51']"),
+    (lots("price", "EQ,5,unknown", "EQ,5,100", "BD,52"), f"{FEWER}: ['A', 'BD', '52']"),
+    ({EQ: "date,close,open\n2025-03-12,98,97\n2025-03-13,99\n"}, f"{FEWER}: ['2025-03-13', '99']"),
+    (lots("Tag", "EQ,1,500", "BD,20,core"), "quantity may run on into column 'tag': '1,500'"),
+    (lots("Description", "EQ,1,500"), "into column 'description': '1,500'"),
     (
         {EQ: "date,open,high,low,close,volume\n2025-03-13,99,101,100,5000\n"},
         "EQ.csv: a row has fewer values than the header: ['2025-03-13'",
@@ -88,6 +79,17 @@ REFUSED = [
     (accounts("A,ira,600", "B,hsa,400", "All Accounts,Summary,1000"), "twice: 'All Accounts'"),
     (accounts("A,ira,600", "Household,combined,600"), "twice: 'Household'"),
     (accounts("A,ira,0.1", "B,hsa,0.2", "Gesamt,--,0.3"), "twice: 'Gesamt'"),
+    (accounts("A,taxable,0", "All Accounts,,2000"), "twice: 'All Accounts'; delete it"),
+    *[(accounts("A,ira,5", f"{name},ira,7"), f"twice: '{name}'") for name in SUMMARY_NAMES],
+    (accounts("A,ira,600", "B,hsa,400", "Family,Total,1000.03"), "twice: 'Family'"),
+    # Policy keys
+    (policy_with("bands: {stocks: {absolute: 0.01}}"), f"{RULE}'bands'; delete it, or put 'note'"),
+    *[(policy_with(f"{key}: x"), f"{RULE}'{key}'") for key in RULE_NAMES],
+    (policy_with("as_of_date: 2025-03-10"), f"{RULE}'as_of_date'"),
+    (policy_with("overrides: {Stocks: tight}"), f"{RULE}'overrides'"),
+    (policy_with("frozen: [bonds]"), f"{RULE}'frozen'"),
+    (policy_with("tolerance: {equities: 1%}"), f"{RULE}'tolerance'"),
+    (policy_with("tiers: [[a]]"), f"{RULE}'tiers'"),
     (ending_on("31-Dec-68"), "data/prices: as_of is 2068-12-31, over ten years off"),
     # Long or unprintable values
     ({IPS: PLAIN[IPS].replace("0.05", "x" * 500_000)}, "'absolute_band' is not a fraction"),
@@ -109,21 +111,23 @@ def test_refused(app, refusal, files, cause):
 
 
 HARMLESS = {
-    "a signed sale": lots("Type", "EQ,15,Buy", "EQ,-5,Sell", "BD,20,BUY", "BD,0,Dividend"),
-    "a broker's columns": lots(
-        "Description,Cost Basis,Gain %,Holding Period",
-        'EQ,10,Stock fund,"$1,200.50",(3.1%),Long',
-        "BD,20,Bond fund,--,n/a,Short",
-    ),
     "a row that leaves off its notes": lots("notes,Lot ID", "EQ,10,core,a", "BD,20"),
     "a blank last value": beside("price", "", "50"),
-    "plurals": lots("Securities,Classes,Categories", "EQ,10,a,b,c", "BD,20,d,e,f"),
-    "a trade date": beside("Trade Date", "2024-01-02", "2025-01-02"),
-    "notes twice": lots("notes,notes", "EQ,10,a,b", "BD,20,c,d"),
-    "amounts in euros": beside("Wert", '"1.000,00 €"', '"-1 000,50 €"'),
+    "a row that leaves off a column of words": lots("Tag", "EQ,10,core", "BD,20"),
+    "the same after a column of figures": lots("price,Tag", "EQ,10,100,core", "BD,20,50"),
+    "a row that leaves off a lot detail": lots("Acquired", "EQ,10,2024-01-02", "BD,20"),
+    "every row leaves off its note": lots("notes", "EQ,10", "BD,20"),
+    "every row leaves off its type": accounts("A,0", header="account_id,cash,account_type"),
+    "one sign": beside("Value", "$1000", "$999") | prices_beside("in euros", "€90", "€45"),
+    "equal lots with no id": twice("Sector"),
+    "equal lots with a security's id": twice("Security ID"),
+    "equal lots with their own ids": twice("Lot ID", "L1", "L3"),
+    "accounting numbers": accounts('A,ira,"$1,000.00"', 'B,loan,"($1,000.00)"', "C,hsa,$-"),
+    "a 529 plan": accounts("A,0,ira", "B,0,529", header="account_id,cash,account_type"),
+    "a policy's descriptions": policy_with("name: Ours\nversion: 2\nadmin: Bank\nby: [Ann, Bo]"),
+    "a policy's notes": policy_with("band_notes: {stocks: [0.01]}"),
     "one currency": beside("Currency", "usd", "USD") | prices_beside("ccy", "USD", "n/a"),
     "one accent in two forms": beside("Currency", "K\u010d", "Kc\u030c"),
-    "a typeset minus": beside("Gain", "\u22121.25", "3"),
     "pounds": beside("Currency", "GBP", "gbp"),
     "amounts in a currency": beside("Value in base currency", "1000.00", "999"),
     "a multiplier of 1": beside("Multiplier", "1", "1.00"),
@@ -135,15 +139,20 @@ HARMLESS = {
 
 @pytest.mark.parametrize("form", HARMLESS)
 def test_read_in_silence(app, form):
-    assert solve.solve(write(app, HARMLESS[form])) == ""
-    assert json.loads((app / REPORT).read_text())["household_weights"]["stocks"] == 0.5
+    assert weight_of_stocks(app, HARMLESS[form]) == 0.5
+
+
+def test_two_accounts_with_equal_cash_beside_an_empty_one_count(app):
+    rows = "A,0,North,Main", "B,500,South,Rainy day", "C,500,West,Travel"
+    files = accounts(*rows, header="account_id,cash,Bank,Nickname")
+    assert weight_of_stocks(app, files) == pytest.approx(1 / 3)
 
 
 @pytest.mark.parametrize(
     ("rows", "cash"),
     [
         (["A,ira,600", "B,hsa,400", "C,savings,1000"], 2000),
-        (["A,ira,600", "B,hsa,400", "All Mine,,1000.5"], 2000.5),
+        (["A,ira,600", "B,hsa,400", "All Mine,,1000.04"], 2000.04),
         (["A,,1000", "B,,1000"], 2000),
         (["A,ira,1000", "Allan,summer house,1000"], 2000),
         (["A,,0", "B,,0", "C,,0"], 0),
