@@ -3,20 +3,44 @@
 The folder's record says which those are, with a digest and a path on each line.
 """
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
 RECORD = ".pf-drift.sha256"
 _DRAFT = ".pf-drift-draft"
 _PRICE_FILE = re.compile(r"data/prices/[^/\\\0]{1,99}\.csv")
-_ADVICE = "Nothing was changed: use another folder, or delete the whole folder."
+_ADVICE = "Nothing was changed: use another folder."
 
 _Record = set[tuple[str, str]]  # paths under the folder, each with a digest that a seed gave it
 
 
 def write_seed(files: dict[str, str], app: Path) -> None:
     """Write these texts in place of the last seed's, or raise FileExistsError and do nothing."""
+    app.mkdir(parents=True, exist_ok=True)
+    with _taking_turns(app):
+        _replace_seed(files, app)
+
+
+@contextmanager
+def _taking_turns(app: Path) -> Iterator[None]:
+    """Lock the folder itself, which leaves no file, and which a killed writer gives up."""
+    with ExitStack() as stack:
+        with suppress(ImportError, OSError):  # Windows and some file systems have no such lock
+            import fcntl
+
+            folder = os.open(app, os.O_RDONLY)
+            stack.callback(os.close, folder)
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            # Closing alone would leave the lock with any child that was forked meanwhile.
+            stack.callback(fcntl.flock, folder, fcntl.LOCK_UN)
+        yield
+
+
+def _replace_seed(files: dict[str, str], app: Path) -> None:
     new = {(name, sha256(text.encode()).hexdigest()) for name, text in files.items()}
     known = new | _read_record(app, files)
     names = {name for name, _ in known}

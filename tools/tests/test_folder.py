@@ -35,7 +35,7 @@ def why_refused(tmp_path, capsys):
         assert main(["show", "--seed", "5", "--out", str(app)]) == 2
         assert snapshot(tmp_path) == before
         [line] = capsys.readouterr().err.splitlines()
-        assert line.endswith("use another folder, or delete the whole folder.")
+        assert line.endswith("Nothing was changed: use another folder.")
         return line
 
     return why_refused
