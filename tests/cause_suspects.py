@@ -86,7 +86,8 @@ def countings(household: Household) -> Iterator[tuple[set[Cause], list[Lot]]]:
     for causes, lots in readings:
         # A miscount brings a closed position back, unless the script dropped it first.
         still_open = [lot for lot in lots if (lot.account, lot.ticker) in household.positions]
-        for start in [lots] if still_open == lots else [lots, still_open]:
+        starts = [lots] if still_open == lots else [lots, still_open]
+        for start in starts:
             yield from ((causes | {Cause.LOTS}, kept) for kept in miscounts(start, cash))
 
 

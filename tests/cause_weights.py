@@ -15,6 +15,18 @@ from household import Household
 Cell = tuple[str, str, Figure]  # account, sleeve, weight
 PERCENT = 100
 
+# How weights are told by their sum. Each is a multiple of a whole, which is 1 or PERCENT.
+WHOLE_FROM = 0.95  # rounded weights still come this near to a whole
+WHOLE_TO = 1.05
+WHOLE_LESS_CASH_FROM = 0.5  # where cash is not shown, it may be up to half of an account
+SEVERAL_WHOLES_FROM = 1.15  # too far over one whole for rounding, so accounts have one each
+MISVALUED_FROM = 0.8  # wrong values may move a sum this far, and leave its unit plain
+MISVALUED_TO = 1.25
+MAX_FRACTIONS = 10  # fractions sum to about 1 and percents to about 100, so this parts them
+
+FLOAT_ERROR = 1e-12  # a weight this near is exact, whatever its number of digits
+NO_MONEY = 1e-6  # what floating point leaves of lots that cancel
+
 
 def cells_of(table: Table) -> list[Cell]:
     return [(a, sleeve, weight) for a, row in table.rows.items() for sleeve, weight in row.items()]
@@ -31,9 +43,10 @@ def shows_cash(table: Table) -> bool:
 def is_by_account(table: Table) -> bool:
     """Whether each account's weights make a whole by themselves."""
     sums = [sum(weight.value for weight in row.values()) for row in table.rows.values()]
-    lowest = 0.95 if shows_cash(table) else 0.5
+    lowest = WHOLE_FROM if shows_cash(table) else WHOLE_LESS_CASH_FROM
     return any(
-        sum(sums) > 1.15 * unit and lowest < max(sums) / unit < 1.05 for unit in (1, PERCENT)
+        sum(sums) > SEVERAL_WHOLES_FROM * unit and lowest < max(sums) / unit < WHOLE_TO
+        for unit in (1, PERCENT)
     )
 
 
@@ -110,9 +123,9 @@ def total_miscounts_cash(table: Table, culprit: Suspect, household: Household) -
 def is_rounded(table: Table, culprit: Suspect) -> bool:
     """Whether the weights have too few digits, and are not exact as they stand."""
     size = size_of(cells_of(table))
-    unit = size if size > 10 else 1
+    unit = size if size > MAX_FRACTIONS else 1
     exact = [
-        [(a, s, Figure(weight.value, 1e-12 * unit)) for a, s, weight in cells if s != "cash"]
+        [(a, s, Figure(weight.value, FLOAT_ERROR * unit)) for a, s, weight in cells if s != "cash"]
         for cells in groups_of(table)
     ]
     weights = (weight for *_, weight in cells_of(table))
@@ -138,7 +151,7 @@ def table_causes(
             sleeve
             for account, row in table.rows.items()
             for sleeve in household.targets.keys() - row.keys()
-            if abs((culprit or right).value(account, sleeve)) > 1e-6
+            if abs((culprit or right).value(account, sleeve)) > NO_MONEY
         )
     sizes = [size_of(cells) for cells in groups_of(table)]
     if is_by_account(table) and not is_nested(table):
@@ -147,13 +160,13 @@ def table_causes(
         yield Cause.VALUATION
         if table.is_whole and not shows_cash(table):
             yield Cause.CASH
-        if any(0.8 < max(sizes) / unit < 1.25 for unit in (PERCENT, total)):
+        if any(MISVALUED_FROM < max(sizes) / unit < MISVALUED_TO for unit in (PERCENT, total)):
             yield Cause.UNITS
         return
     yield from culprit.causes
     if table.is_whole and len(sizes) == 1 and total_miscounts_cash(table, culprit, household):
         yield Cause.CASH
-    if max(sizes) > 10:
+    if max(sizes) > MAX_FRACTIONS:
         yield Cause.UNITS
     if is_rounded(table, culprit):
         yield Cause.ROUNDING
@@ -179,7 +192,8 @@ def with_lost_cells(table: Table, rows: Iterable[str], sleeves: Iterable[str]) -
     for cells in groups:
         size = Figure(size_of(cells), sum(weight.slack for *_, weight in cells))
         if size.is_near(1) or size.is_near(PERCENT):
-            for row in rows if len(groups) == 1 else [cells[0][0]]:
+            own_rows = rows if len(groups) == 1 else [cells[0][0]]
+            for row in own_rows:
                 filled[row] = zeros | table.rows.get(row, {})
     return replace(table, rows=filled)
 

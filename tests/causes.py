@@ -24,11 +24,13 @@ from cause_figures import (
 )
 from cause_names import Cause
 from cause_suspects import suspects
-from cause_weights import PERCENT, left_out, value_causes
+from cause_weights import MAX_FRACTIONS, PERCENT, left_out, value_causes
 from grading import Faults, figure_faults, is_breach, is_close
 from household import Household
 from reference import Answer, BySleeve, find_breaches, last_common_date, market_values, total_value
 from submission import NoReportError, Report, Source, UnreadableError, read_report
+
+MIN_SHARE = 0.1  # targets plus drifts should sum to 1, and far less implies no total
 
 
 def date_causes(day: str, household: Household, answer: Answer) -> set[Cause]:
@@ -60,7 +62,9 @@ def drift_causes(
     # Money may be a share of any total, so take the one that the drifts imply.
     size = sum(weight.value for weight, _, _ in rows)
     share = sum(target + figure.value for _, target, figure in rows)
-    units = [1, PERCENT, total, *([size, size / share] if size > 10 > share > 0.1 else [])]
+    units = [1, PERCENT, total]
+    if size > MAX_FRACTIONS and MIN_SHARE < share < MAX_FRACTIONS:
+        units += [size, size / share]
     for drift_unit, weight_unit in product(units, units):
         misses = [abs(w.value / weight_unit - t - d.value / drift_unit) for w, t, d in rows]
         slacks = [w.slack / weight_unit + d.slack / drift_unit for w, _, d in rows]

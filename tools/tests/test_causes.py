@@ -40,7 +40,8 @@ def test_the_script_with_no_mistake_is_right(kind):
 
 @pytest.mark.parametrize("name", MISTAKES)
 def test_one_mistake_gets_its_cause_and_no_other(name):
-    for kind in ["messy"] if MISTAKES[name].only_messy else SHIPPED:
+    kinds = ["messy"] if MISTAKES[name].only_messy else SHIPPED
+    for kind in kinds:
         for seed in 1, 2, 3:
             assert causes_in(problem_for(seed, kind), name) == {MISTAKES[name].cause}, (kind, seed)
 

@@ -73,10 +73,11 @@ def solution_row(solution: str, results: list[SeedResult]) -> SolutionRow:
     tried = results[:SHELL_SEEDS] if entry and entry.is_slow else results
     tried = [result for result in tried if is_tried(solution, result)]
     scored = [result for result in tried if solution in result.rewards]
+    judged = scored if entry else tried
     return {
         "must": entry.must if entry else "keep every promise",
         "seeds": len(tried),
-        "held": sum(solution not in result.problems for result in (scored if entry else tried)),
+        "held": sum(solution not in result.problems for result in judged),
         "mean_reward": fmean(result.rewards[solution] for result in scored) if scored else None,
     }
 
@@ -102,6 +103,16 @@ def traps_that_never_run() -> Iterator[tuple[str, str]]:
             yield name, f"{count} solutions have this name, and only the last runs"
 
 
+def guesses_over_their_limit(results: list[SeedResult]) -> Iterator[Failure]:
+    for guess in BREACH_SET, LAGGING_TICKER, DISTANCE:
+        share, seed = commonest(guess, results)
+        if share > guess.limit and results[0].kind in kinds_held_to(guess.name, [guess.kind]):
+            over = (
+                f"{share:.2%} of seeds have its {guess.name}, over the limit of {guess.limit:.0%}"
+            )
+            yield Failure(seed=seed, solution="guessing", problem=over)
+
+
 def sum_up(results: list[SeedResult]) -> Proof:
     kind = results[0].kind
     first = results[0].seed
@@ -111,13 +122,8 @@ def sum_up(results: list[SeedResult]) -> Proof:
         for result in results
         for solution, problem in result.problems.items()
     ]
-    for guess in (BREACH_SET, LAGGING_TICKER, DISTANCE) if len(results) >= GUESSING_SEEDS else ():
-        share, seed = commonest(guess, results)
-        if share > guess.limit and kind in kinds_held_to(guess.name, [guess.kind]):
-            over = (
-                f"{share:.2%} of seeds have its {guess.name}, over the limit of {guess.limit:.0%}"
-            )
-            failures.append(Failure(seed=seed, solution="guessing", problem=over))
+    if len(results) >= GUESSING_SEEDS:
+        failures += guesses_over_their_limit(results)
     return {
         "ok": not failures,
         "kind": kind,
