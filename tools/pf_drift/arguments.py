@@ -153,16 +153,29 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _command_to_try(args: argparse.Namespace) -> list[str]:
+    """The words of COMMAND, which must hold no flag that may be meant for `try`."""
+    has_dashes = args.command[:1] == ["--"]
+    command: list[str] = args.command[1:] if has_dashes else args.command
+    if not command:
+        raise UsageError("try needs a COMMAND to run, after --")
+    flags = {word.partition("=")[0] for word in command}
+    if gates := flags & {"--fail-under", "--require-solved"}:
+        raise UsageError(f"{min(gates)} would gate nothing in the command. Put it before --.")
+    own = {"--" + name.replace("_", "-") for name in vars(args).keys() - {"name", "command"}}
+    if not has_dashes and (shared := flags & own):
+        raise UsageError(
+            f"{min(shared)} may be meant for try or for the program. For try, put it first; "
+            "for the program, add -- before the command."
+        )
+    return command
+
+
 def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     parser = build_parser()
     args, unknown = parser.parse_known_args(argv)
     if unknown:
         parser.error(f"unrecognized arguments: {first_word(' '.join(unknown))}")
     if args.name == "try":
-        args.command = args.command[1:] if args.command[:1] == ["--"] else args.command
-        if not args.command:
-            raise UsageError("try needs a COMMAND to run, after --")
-        for gate in "--fail-under", "--require-solved":
-            if any(word.partition("=")[0] == gate for word in args.command):
-                raise UsageError(f"{gate} would gate nothing in the command. Put it before --.")
+        args.command = _command_to_try(args)
     return args

@@ -160,8 +160,21 @@ def test_a_gate_after_the_command_is_a_usage_error(run, tmp_path, dashes, gate):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.parametrize(
+    "flag", ["--kind", "--kind=hush", "--seeds", "--timeout", "--workers=2", "--json", "--markdown"]
+)
+def test_one_of_trys_flags_in_the_command_needs_dashes(run, tmp_path, flag):
+    command = "sh", "-c", 'echo "$1" > got', "hush", flag
+    status, out, err = run("--seeds", "1", *command)
+    assert (status, out, (tmp_path / "got").exists()) == (2, "", False)
+    assert err.startswith(f"pf-drift: {flag.partition('=')[0]} may be meant for try or for the")
+    assert "hush" not in err
+    assert run("--seeds", "1", "--", *command)[0] == 0
+    assert (tmp_path / "got").read_text() == f"{flag}\n"
+
+
 def test_with_no_dashes_all_after_the_first_word_is_the_programs(run, tmp_path):
-    words = ["--k", "hush", "--json", "--", "-h"]
+    words = ["--k", "hush", "--js", "--", "--help"]
     status, out, err = run("--seeds", "1", "sh", "-c", 'echo "$@" > got', "sh", *words)
     assert (status, (tmp_path / "got").read_text().split()) == (0, words)
     assert out.startswith("sh (clean): 1 scored")
