@@ -199,8 +199,8 @@ def test_doing_nothing_gets_zero_and_still_does_after_a_regrade(harbor, nop_job,
     assert_no_report(again)
 
 
-def test_a_regrade_passes_the_gate_only_if_its_source_was_whole(
-    harbor, run_job, seed_2, pf_drift, tmp_path
+def test_a_regrade_has_its_sources_conditions_and_unfinished_trials(
+    harbor, run_job, seed_2, nop_job, pf_drift, tmp_path
 ):
     def regrade_and_gate(name):
         harbor("job", "regrade", job, "-p", seed_2, "-o", tmp_path, "--job-name", name)
@@ -209,9 +209,11 @@ def test_a_regrade_passes_the_gate_only_if_its_source_was_whole(
 
     job = run_job(seed_2, "-a", "oracle", "-k", "2", "--timeout-multiplier", "2")
     assert regrade_and_gate("whole") == (0, 0)
-    [pair] = json.loads(pf_drift("report", job, tmp_path / "whole", "--json").stdout)["comparisons"]
-    assert pair["regraded"]
-    assert (pair["tasks_differ"], pair["conditions_differ"]) == (0, [])
+    for baseline, fields in (job, []), (nop_job, ["timeout_multiplier"]):
+        summary = json.loads(pf_drift("report", baseline, tmp_path / "whole", "--json").stdout)
+        [pair] = summary["comparisons"]
+        assert (pair["regraded"], pair["conditions_unknown"]) == (True, False)
+        assert (pair["tasks_differ"], pair["conditions_differ"]) == (0, fields)
     (trials_of(job)[0] / "result.json").unlink()
     assert regrade_and_gate("short") == (1, 1)
 

@@ -15,9 +15,10 @@ from pf_drift.arguments import parse_arguments
 from pf_drift.attempts.render import render_attempts, summarize_attempts
 from pf_drift.attempts.run import attempt_seeds
 from pf_drift.errors import UsageError
-from pf_drift.explain import explain_result, likeliest_problem, note_other_inputs
-from pf_drift.jobs.labels import labels
+from pf_drift.explain import explain_result, find_problem, note_other_inputs
+from pf_drift.jobs.labels import Labels, labels
 from pf_drift.jobs.read import find_report, is_job
+from pf_drift.jobs.redact import Redactor
 from pf_drift.jobs.render import render_markdown, render_text
 from pf_drift.jobs.summary import gate_failures, summarize
 from pf_drift.problem import Problem
@@ -55,22 +56,28 @@ def _export(args: Namespace) -> int:
 
 
 def _print_and_gate(
-    summary: Summary, names: list[str], as_text: Callable[[], str], args: Namespace
+    summary: Summary, named: Labels, as_text: Callable[[], str], args: Namespace
 ) -> int:
     if args.json:
         print(json.dumps(summary, indent=2))
     else:
-        print(render_markdown(summary, names) if args.markdown else as_text())
-    failures = list(gate_failures(summary, names, args.fail_under, args.require_solved))
+        print(render_markdown(summary, named) if args.markdown else as_text())
+    failures = list(gate_failures(summary, named.names, args.fail_under, args.require_solved))
     for failure in failures:
         _complain(f"FAILED: {failure}")
+    if failures and args.json:  # the other forms have listed these
+        for number, settings in named.long_settings.items():
+            _complain(f"{number}: {settings}")
     return 1 if failures else 0
 
 
 def _report(args: Namespace) -> int:
-    summary = summarize(args.jobs, args.show)
-    names = labels(summary["agents"], args.show)
-    return _print_and_gate(summary, names, lambda: render_text(summary, names), args)
+    redactor = Redactor(args.show)
+    summary = summarize(args.jobs, redactor)
+    for note in redactor.note_unknown_names():
+        _complain(f"pf-drift: {note}")
+    named = labels(summary["agents"], redactor.names_seen.intersection(args.show))
+    return _print_and_gate(summary, named, lambda: render_text(summary, named), args)
 
 
 def _try(args: Namespace) -> int:
@@ -98,28 +105,33 @@ def _show(args: Namespace) -> int:
     return 0
 
 
-def _what_to_grade(args: Namespace) -> tuple[submission.Source, int, str | None]:
-    """The report that FILE stands for, its seed, and its kind where that is known."""
+def _what_to_grade(args: Namespace) -> tuple[submission.Source, Problem, list[str]]:
+    """The report that FILE stands for, its problem, and a line if it ended in an exception."""
     path = Path(args.file)
     if args.seed is None or is_job(path):
-        report, seed, kind = find_report(path)
+        report, seed, kind, ending = find_report(path)
         if args.kind not in (None, kind):
             raise UsageError(f"{path} is a trial of {kind} seed {seed}, not a {args.kind} one")
-        return report, seed, kind
+        return report, Problem(seed, kind), ending
+    source: submission.Source = path
     if args.file == "-":
-        return sys.stdin.buffer.read(submission.MAX_BYTES + 1), args.seed, args.kind
-    if path.is_dir() and path.suffix != ".json":
+        source = sys.stdin.buffer.read(submission.MAX_BYTES + 1)
+    elif path.is_dir() and path.suffix != ".json":
         file = path / ("drift.json" if path.name == "output" else "output/drift.json")
         raise UsageError(f"{path} is a folder. Give {file}, or for a trial leave out --seed.")
-    return path, args.seed, args.kind
+    if args.kind:
+        return source, Problem(args.seed, args.kind), []
+    return source, find_problem(source, args.seed), []
 
 
 def _grade(args: Namespace) -> int:
-    source, seed, kind = _what_to_grade(args)
-    problem = Problem(seed, kind) if kind else likeliest_problem(source, seed)
+    source, problem, ending = _what_to_grade(args)
+    seed = problem.seed
     result = problem.grade(source)
     reward = result.rewards["reward"]
-    notes = list(note_other_inputs(source, problem)) if reward < 1 else []
+    notes = [f"note: {line}" for line in ending]
+    if reward < 1:
+        notes += note_other_inputs(source, problem)
     if args.json:
         print(json.dumps(asdict(result) | {"seed": seed, "kind": problem.kind}, indent=2))
         for note in notes:

@@ -8,6 +8,7 @@ from fractions import Fraction
 from itertools import product
 from pathlib import Path
 
+from pf_drift.errors import UsageError
 from pf_drift.problem import Problem, Result, worked_out
 from pf_drift.task import Household, fault_order, generate, household, reference, submission, verify
 from pf_drift.text import align
@@ -63,18 +64,33 @@ def _inputs_beside(source: submission.Source, names: Iterable[str]) -> dict[str,
     return found
 
 
-def likeliest_problem(source: submission.Source, seed: int) -> Problem:
-    """Of the kind whose accounts the report and the inputs beside it name most, or else clean."""
-    texts = list(_inputs_beside(source, [household.ACCOUNTS]).values())
-    with suppress(submission.UnreadableError):
-        texts.append(json.dumps(submission.read_report(source)))
+def _named_most(problems: list[Problem], text: str) -> Problem | None:
+    """The one problem whose accounts the text names most, with or without leading zeros."""
 
     def mentions(problem: Problem) -> int:
         accounts = (re.escape(account.lstrip("0")) for account in problem.answer["account_weights"])
-        pairs = product(accounts, texts)
-        return sum(bool(re.search(rf"(?<![\w.])0*{name}\b", text)) for name, text in pairs)
+        return sum(bool(re.search(rf"(?<![\w.])0*{name}\b", text)) for name in accounts)
 
-    return max((Problem(seed, kind) for kind in generate.KINDS), key=mentions)
+    counts = list(map(mentions, problems))
+    return problems[counts.index(max(counts))] if counts.count(max(counts)) == 1 else None
+
+
+def find_problem(source: submission.Source, seed: int) -> Problem:
+    """The seed's problem of the kind that the report, or else the accounts beside it, are for."""
+    problems = [Problem(seed, kind) for kind in generate.KINDS]
+    texts = list(_inputs_beside(source, [household.ACCOUNTS]).values())
+    with suppress(submission.UnreadableError):
+        texts.insert(0, json.dumps(submission.read_report(source)))
+    for text in texts:
+        if problem := _named_most(problems, text):
+            return problem
+    first, *others = (problem.grade(source) for problem in problems)
+    if any((other.rewards, other.causes) != (first.rewards, first.causes) for other in others):
+        raise UsageError(
+            f"the report's accounts do not show which kind of seed {seed} it is for, and the "
+            f"result depends on that. Give --kind: {' or '.join(generate.KINDS)}."
+        )
+    return Problem(seed)
 
 
 def note_other_inputs(source: submission.Source, problem: Problem) -> Iterator[str]:

@@ -81,14 +81,14 @@ class AgentRow(TypedDict):
     mean_tokens: float | None
     mean_cost_usd: float | None
     mean_agent_seconds: float | None
-    total_cost_usd: float | None  # errored trials included; None if no trial records a cost
+    total_cost_usd: float | None  # at least; errored trials included; None if none is recorded
     trials_with_cost: int
     to_open: list[TrialToOpen]  # the trials short of 1.0
     trials: list[TrialEntry]
 
 
 class Difference(TypedDict):
-    """One measure of two rows, on the seeds that both scored."""
+    """One measure of two rows, on the seeds that both have."""
 
     mean_difference: float | None  # other minus baseline; None with no such seed
     better: int
@@ -97,16 +97,23 @@ class Difference(TypedDict):
     p: float
 
 
-class Comparison(Difference):
-    """Its own difference is that of the mean reward."""
+class Differences(Difference):
+    """Both measures. Its own difference is that of the mean reward."""
+
+    seeds: int
+    solved: Difference  # in the share fully solved
+
+
+class Comparison(Differences):
+    """Its own differences are on the seeds that both rows scored."""
 
     # Indexes into the summary's agents.
     baseline: int
     other: int
-    seeds: int  # that both scored
-    solved: Difference  # in the share fully solved
-    tasks_differ: int  # seeds on which the two rows' task differs
+    errored_as_0: Differences | None  # on the seeds that both ran; None if none of those errored
+    tasks_differ: int  # seeds that both ran, on which the two rows' task differs
     conditions_differ: list[str]  # fields of the trials' config and locks
+    conditions_unknown: bool  # whether the first run of a regraded trial cannot be found
     regraded: bool  # whether either row holds a trial from `harbor job regrade`
 
 

@@ -3,6 +3,7 @@
 import json
 from uuid import uuid4
 
+from pf_drift.jobs.redact import Redactor
 from pf_drift.jobs.summary import summarize
 
 from example import write
@@ -32,4 +33,4 @@ def write_job(folder, trials, unfinished=0, locks=()):
 
 
 def summary_of(*jobs):
-    return summarize(list(jobs), to_show=())
+    return summarize(list(jobs), Redactor())

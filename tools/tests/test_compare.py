@@ -68,7 +68,19 @@ def test_rows_are_compared_with_the_first_of_their_kind_on_shared_seeds(job):
         **{"baseline": 0, "other": 1, "seeds": 5, "mean_difference": 0.2},
         **{"better": 3, "worse": 1, "same": 1, "p": 0.625, "tasks_differ": 0},
         "solved": {"mean_difference": 0.1, "better": 2, "worse": 1, "same": 2, "p": 1},
+        "errored_as_0": {
+            **{
+                "seeds": 6,
+                "mean_difference": 1 / 3,
+                "better": 4,
+                "worse": 1,
+                "same": 1,
+                "p": 0.375,
+            },
+            "solved": {"mean_difference": 0.25, "better": 3, "worse": 1, "same": 2, "p": 0.625},
+        },
         "conditions_differ": [],
+        "conditions_unknown": False,
         "regraded": False,
     }
 
@@ -108,9 +120,18 @@ def test_the_total_cost_includes_errored_trials(job, report):
     totals = [(r["total_cost_usd"], r["trials_with_cost"]) for r in summary_of(folder)["agents"]]
     assert totals == [(5.1, 2), (None, 0)]
     for form in [], ["--markdown"]:
-        assert re.findall(r"\$[\d.]+, recorded by .* trials", report(folder, *form)[1]) == [
-            "$5.1000, recorded by 2 of 3 trials"
-        ]
+        assert re.findall(
+            r"at least \$[\d.]+, recorded by .* trials", report(folder, *form)[1]
+        ) == ["at least $5.1000, recorded by 2 of 3 trials"]
+
+
+@pytest.mark.parametrize(
+    ("most", "one", "shown"), [(1, 0, "0.999"), (0, 1, "0.001"), (1, 1, "1.000")]
+)
+def test_rounding_hides_no_failure_and_no_success(job, report, most, one, shown):
+    folder = job("j", [trial(seed, most if seed else one) for seed in range(2501)])
+    assert re.findall(r"(\S+)  \(95%", report(folder)[1]) == [shown] * 4
+    assert re.findall(r"\| (\S+) \(\S+ to", report(folder, "--markdown")[1]) == [shown] * 4
 
 
 def test_trials_of_a_kind_that_this_copy_lacks_count_at_the_gate(job, report):
@@ -283,14 +304,17 @@ def test_a_condition_of_only_some_of_a_rows_trials_is_named(job):
 
 
 @pytest.mark.parametrize("regraded", [[], ["old"], ["new"], ["old", "new"], ["third"]])
-def test_a_regrade_of_either_row_says_that_its_first_conditions_are_lost(job, report, regraded):
+def test_a_regrade_with_no_source_in_either_row_says_that_its_first_conditions_are_lost(
+    job, report, regraded
+):
     def run(name):
         source = {"path": "first"} if name in regraded else None
         return job(name, [trial(1, 1), trial(2, 1) | {"config": {"source_trial": source}}])
 
     old, new, third = map(run, ["old", "new", "third"])
     is_told = "old" in regraded or "new" in regraded
-    assert summary_of(old, new, third)["comparisons"][0]["regraded"] is is_told
+    pair = summary_of(old, new, third)["comparisons"][0]
+    assert pair["regraded"] is pair["conditions_unknown"] is is_told
     note = "regraded, and the conditions of their first run are not recorded"
     assert [note in report(old, new, *form)[1] for form in ([], ["--markdown"])] == [is_told] * 2
 
@@ -301,5 +325,5 @@ def test_a_job_from_a_diff_keeps_its_conditions_and_is_not_regraded(job, action,
     new = job("new", [trial(1, 1) | {"config": config}])
     write(new, {"config.json": json.dumps({"source_jobs": [{"action": action}]})})
     [pair] = summary_of(job("old", [trial(1, 1)]), new)["comparisons"]
-    assert pair["regraded"] is is_regraded
+    assert pair["regraded"] is pair["conditions_unknown"] is is_regraded
     assert pair["conditions_differ"] == ([] if is_regraded else ["timeout_multiplier"])

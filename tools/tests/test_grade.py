@@ -133,7 +133,7 @@ CLEAN = list(Problem(7).answer["account_weights"])
         ([ZEROED], "messy"),
         ([int(ZEROED)], "messy"),
         ([ZEROED, OTHER, CLEAN[0]], "messy"),
-        ([ZEROED, CLEAN[0]], "clean"),
+        ([ZEROED, *CLEAN[:2]], "clean"),
         ([f"1{OTHER}", f"0.{OTHER}", f"{OTHER}1"], "clean"),
         ([], "clean"),
     ],
@@ -141,6 +141,54 @@ CLEAN = list(Problem(7).answer["account_weights"])
 def test_the_kind_is_the_one_whose_accounts_are_named_most(grade, accounts, kind):
     lines = grade({"account_weights": {account: {} for account in accounts}})
     assert lines[-1] == f"graded against {kind} seed 7"
+
+
+@pytest.mark.parametrize("accounts", [[], [ZEROED, CLEAN[0]]], ids=["none", "a tie"])
+def test_it_asks_for_the_kind_where_it_cannot_tell_and_that_matters(tmp_path, capsys, accounts):
+    report = ANSWER | {"account_weights": {account: {} for account in accounts}}
+    write(tmp_path, {"a.json": json.dumps(report)})
+    assert main(["grade", "--seed", "7", str(tmp_path / "a.json")]) == 2
+    out, err = capsys.readouterr()
+    assert (out, "Give --kind: clean or messy" in err) == ("", True)
+
+
+def test_a_report_without_accounts_is_not_graded_as_clean(tmp_path, capsys):
+    report = Problem(9, "messy").answer
+    del report["account_weights"]
+    command = ["grade", "--seed", "9", str(write(tmp_path, {REPORT: json.dumps(report)}) / REPORT)]
+    assert main(command) == 2
+    Problem(9, "messy").write(tmp_path)
+    assert main(command) == 0
+    assert capsys.readouterr().out.endswith("breaches_exact: 1.0\ngraded against messy seed 9\n")
+
+
+def test_the_reports_accounts_come_before_those_beside_it(grade, tmp_path):
+    Problem(7).write(tmp_path)
+    assert grade({"account_weights": {ZEROED: {}}})[-1] == "graded against messy seed 7"
+
+
+@pytest.mark.parametrize(
+    ("keys", "outcome"),
+    [
+        (
+            {"reward_valid": False, "verifier_result": {"rewards": {"reward": 0}}},
+            "did not score it",
+        ),
+        ({"reward_valid": True}, "scored it all the same"),
+        ({"verifier_result": {"rewards": {"reward": 0}}}, "scored it all the same"),
+    ],
+)
+def test_a_trials_exception_comes_first(tmp_path, capsys, keys, outcome):
+    result = {"task_name": f"{NAME}-7", "exception_info": {"exception_type": "RateLimitError"}}
+    write(tmp_path, {"result.json": json.dumps(result | keys)})
+    line = f"the trial ended in the exception RateLimitError, and Harbor {outcome}\n"
+    assert main(["grade", str(tmp_path)]) == 2
+    assert capsys.readouterr().err.endswith(f"no report to grade; {line}")
+    assert main(["grade", str(write(tmp_path, {f"artifacts/app/{REPORT}": ""}))]) == 0
+    assert capsys.readouterr().out.startswith(f"note: {line}reward: 0.0")
+    assert main(["grade", str(tmp_path), "--json"]) == 0
+    out, err = capsys.readouterr()
+    assert (json.loads(out)["seed"], err) == (7, f"note: {line}")
 
 
 def test_the_accounts_beside_an_unreadable_report_give_its_kind(grade, tmp_path):

@@ -2,8 +2,10 @@
 
 import json
 import shutil
+from collections import Counter
 
 import pytest
+from pf_drift.jobs import sources
 
 from example import write
 from jobs import summary_of, trial, write_job
@@ -103,15 +105,72 @@ def test_a_source_that_is_damaged_or_the_job_itself_makes_it_partial(job, gate):
     assert gate(write(again, {"config.json": json.dumps({"source_jobs": [itself]})})) == PARTIAL
 
 
+def to_the_hub_cache(folder, jobs):
+    cache = jobs / ".sources" / read(folder / "result.json")["id"]
+    cache.mkdir(parents=True)
+    folder.rename(cache / folder.name)
+
+
+def test_sources_from_the_hub_are_found_where_harbor_downloads_them(job, gate, tmp_path):
+    first = job("first", [trial(1, 1)])
+    again = regrade("again", first, path=None)
+    last = regrade("last", again, path=None)
+    to_the_hub_cache(first, tmp_path)
+    assert gate(again) == WHOLE
+    to_the_hub_cache(again, tmp_path)
+    assert gate(last) == WHOLE
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """How often each job is read, by its folder's name."""
+    counts, read_job = Counter(), sources.read_job
+
+    def counted(folder):
+        counts[folder.name] += 1
+        return read_job(folder)
+
+    monkeypatch.setattr(sources, "read_job", counted)
+    return counts
+
+
+def test_each_job_is_read_once(job, reads, monkeypatch, tmp_path):
+    first = job("first", [trial(1, 1)])
+    both = regrade("both", regrade("left", first), regrade("right", first))
+    monkeypatch.chdir(tmp_path)
+    summary = summary_of(both, first.relative_to(tmp_path))
+    assert reads == dict.fromkeys(["first", "left", "right", "both"], 1)
+    assert summary["agents"][1]["trials"][0]["trial"] == "first/t00000__a"
+
+
+def test_two_jobs_that_are_each_others_source_are_read_once_and_partial(job, reads, gate):
+    first = job("first", [trial(1, 1)])
+    again = regrade("again", first)
+    back = {"action": "regrade", "job_id": read(again / "result.json")["id"]}
+    assert gate(write(first, {"config.json": json.dumps({"source_jobs": [back]})})) == PARTIAL
+    assert reads == {"first": 1, "again": 1}
+
+
 def differences(first, second):
     [pair] = summary_of(first, second)["comparisons"]
     return pair["tasks_differ"], pair["conditions_differ"]
 
 
+USER_TEXTS = "user_persona", "user_prompt_template", "bridge_prompt"
+TEXTS = "extra_instructions", "extra_docker_compose", "skills", "bridge_inputs", *USER_TEXTS
+
+
+def as_locked(key, digest):
+    file = {"name": "same", "path": "same", "digest": digest}
+    if key in USER_TEXTS:
+        return file
+    return {"same": file} if key == "bridge_inputs" else [file]
+
+
 @pytest.fixture
 def locked(job):
     def locked(name, task="t", harbor="0.26.0", retries=0, keys=None, **files):
-        files = {key: [{"path": "same", "digest": digest}] for key, digest in files.items()}
+        files = {key: as_locked(key, digest) for key, digest in files.items()}
         folder = job(name, [trial(1, 1) | (keys or {})], locks=[lock(task, **files)])
         own = {"harbor": {"version": harbor}, "retry": {"max_retries": retries}}
         return write(folder, {"lock.json": json.dumps(own)})
@@ -122,9 +181,9 @@ def locked(job):
 @pytest.mark.parametrize(
     ("old", "new", "fields"),
     [
-        ({"extra_instructions": "a"}, {"extra_instructions": "b"}, ["extra_instructions"]),
-        ({"extra_instructions": "a"}, {"extra_instructions": "a"}, []),
-        ({}, {"extra_docker_compose": "a"}, ["extra_docker_compose"]),
+        *(({key: "a"}, {key: "b"}, [key]) for key in TEXTS),
+        *(({}, {key: "a"}, [key]) for key in TEXTS),
+        (dict.fromkeys(TEXTS, "a"), dict.fromkeys(TEXTS, "a"), []),
         ({"harbor": "0.25.0"}, {}, ["harbor.version"]),
         ({"harbor": "0.26.1"}, {}, []),
         ({"harbor": None}, {}, []),
@@ -163,17 +222,73 @@ def test_a_first_run_with_no_lock_saw_an_unknown_task(job, locked):
     assert differences(locked("new"), again) == (0, [])
 
 
-def test_a_job_differs_from_its_own_regrade_in_nothing(locked, report):
-    config = {
-        "agent": {"max_timeout_sec": 9},
-        "timeout_multiplier": 2,
-        "environment": {"type": "a"},
-    }
-    first = locked("first", retries=3, extra_instructions="a", keys={"config": config})
-    again = regrade("again", first, task="t")
-    notes = [line for line in report(first, again)[1].splitlines() if "note:" in line]
-    assert notes == [
-        "  note: trials were regraded, and the conditions of their first run are not recorded"
-    ]
-    other = locked("other", keys={"config": {"verifier": {"disable": True}}})
-    assert differences(other, again) == (0, ["agent.max_timeout_sec", "verifier.disable"])
+def test_a_regrades_own_record_holds_where_its_source_has_lost_its_lock(locked):
+    first = locked("first", "open")
+    again = regrade("again", first, task="offline")
+    (first / "t00000__a/lock.json").unlink()
+    assert differences(locked("offline", "offline"), again) == (1, [])
+
+
+@pytest.fixture
+def unusual(locked):
+    """A job that differs from a plain one in its agent, its configuration and both locks."""
+    config = {"agent": {"max_timeout_sec": 9}, "timeout_multiplier": 2}
+    return locked("unusual", retries=3, skills="a", keys={"config": config})
+
+
+UNUSUAL = ["agent.max_timeout_sec", "retry.max_retries", "skills", "timeout_multiplier"]
+
+
+def edit_config(job, **fields):
+    result = read(job / "t00000__a/result.json")
+    result["config"] |= fields
+    return write(job, {"t00000__a/result.json": json.dumps(result)})
+
+
+def test_regrades_have_the_conditions_of_the_run_that_the_agent_made(locked, unusual, report):
+    plain, again = locked("plain"), regrade("again", unusual, task="t")
+    write(again, {"lock.json": json.dumps({"harbor": {"version": "9.9.9"}})})
+    for folder in again, regrade("last", again, task="t"):
+        assert differences(plain, folder) == (0, UNUSUAL)
+        assert "note:" not in report(unusual, folder)[1]
+
+
+def test_a_regrade_has_its_own_verifier(unusual):
+    edit_config(unusual, verifier={"env": {"A": "b"}})
+    again = regrade("again", unusual, task="t")
+    edit_config(again, verifier={"disable": True}, environment={"type": "podman"})
+    assert differences(unusual, again) == (0, ["verifier.disable", "verifier.env"])
+
+
+def test_with_its_first_run_gone_a_regrades_conditions_are_unknown(locked, unusual, report):
+    plain, again = locked("plain"), regrade("again", unusual, task="t")
+    last = regrade("last", again, task="t")
+    shutil.rmtree(unusual)
+    for folder in again, last:
+        [pair] = summary_of(plain, folder)["comparisons"]
+        assert (pair["conditions_unknown"], pair["conditions_differ"]) == (True, UNUSUAL[:1])
+        assert "the conditions of their first run are not recorded" in report(plain, folder)[1]
+
+
+def test_a_diff_has_its_sources_job_lock_or_none(locked, unusual):
+    plain, diff = locked("plain"), regrade("diff", unusual, action="diff", task="t")
+    edit_config(diff, timeout_multiplier=2)
+    write(diff, {"lock.json": json.dumps({"harbor": {"version": "9.9.9"}})})
+    assert differences(plain, diff) == (0, UNUSUAL)
+    shutil.rmtree(unusual)
+    assert differences(plain, diff) == (0, ["agent.max_timeout_sec", "timeout_multiplier"])
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ['{"task": {"dig', "", "[1]", "[" * 200_000, '{"skills": [1], "harbor": {"version": 26}}'],
+    ids=lambda text: text[:20],
+)
+def test_what_a_damaged_lock_records_is_unknown(locked, gate, damage):
+    whole = locked("whole", "a", retries=3, skills="a", keys={"task_checksum": "a"})
+    damaged = locked("damaged", "b", keys={"task_checksum": "b"})
+    write(damaged, {"t00000__a/lock.json": damage})
+    assert differences(whole, damaged) == (0, ["retry.max_retries"])
+    write(damaged, {"lock.json": damage})
+    assert differences(whole, damaged) == (0, [])
+    assert gate(damaged) == WHOLE

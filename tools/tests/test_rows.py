@@ -1,5 +1,7 @@
 """What tells a summary's rows apart."""
 
+import re
+
 import pytest
 from pf_drift.jobs.labels import labels
 
@@ -24,7 +26,7 @@ from jobs import summary_of, trial
 def test_agents_that_differ_in_anything_get_rows_of_their_own(job, report, good, bad, names):
     folder = job("j", [trial(1, 1, **good), trial(1, 0, **bad)])
     summary = summary_of(folder)
-    assert labels(summary["agents"]) == names
+    assert labels(summary["agents"]).names == names
     assert summary["comparisons"][0]["mean_difference"] == -1
     assert report(folder, "--fail-under", "0.5")[0] == 1
 
@@ -57,3 +59,26 @@ def test_a_label_shows_only_the_settings_that_differ(job, report):
 def test_rows_that_look_alike_are_numbered(job, report):
     trials = [trial(1, 1, kwargs={"prompt_path": f"{name}/prompt.txt"}) for name in "xy"]
     assert "a #2 against a #1" in report(job("j", trials))[1]
+
+
+@pytest.mark.parametrize("form", [[], ["--markdown"], ["--json"]])
+def test_long_settings_get_a_number_and_are_listed_once(job, report, form):
+    def arm(n):
+        return trial(1, 0, kwargs={f"a_rather_long_setting_{k}": f"hush{n}" for k in range(9)})
+
+    jobs = job("one", [arm(1), arm(2)]), job("two", [arm(2), arm(3)])
+    _, out, err = report(*jobs, "--fail-under", "1", *form)
+    names = [f"a (settings {n}, {jobs[place]})" for n, place in [(1, 0), (2, 0), (2, 1), (3, 1)]]
+    assert [line.split(" has ")[0] for line in err.splitlines()[:4]] == [
+        f"FAILED: {name}" for name in names
+    ]
+    listed = re.findall(r"(?m)^settings (\d): `?a_rather_long_setting_0=<hidden (\d)>", out + err)
+    assert listed == [("1", "1"), ("2", "2"), ("3", "3")]
+    assert (out + err).count("a_rather_long_setting_8=") == 3
+    assert ("--show NAME" in out) == ("--json" not in form)
+
+
+@pytest.mark.parametrize(("length", "is_numbered"), [(80, False), (81, True)])
+def test_settings_are_long_past_80_characters(job, report, length, is_numbered):
+    trials = [trial(1, 1, kwargs={"x" * (length - 2): n}) for n in (1, 2)]
+    assert ("a (settings 1):" in report(job("j", trials))[1]) == is_numbered

@@ -128,10 +128,22 @@ def test_show_spells_out_exactly_the_setting_that_it_names(two_arms, name, value
     assert "hush" not in text
 
 
-@pytest.mark.parametrize("name", ["nothing", "llm", "env.MODE", "api_key"])
-def test_a_name_that_no_label_would_use_is_a_usage_error(two_arms, report, name):
-    error = f"pf-drift: --show {name}: no row has a setting of this name\n"
-    assert report(two_arms, "--show", "env", "--show", name) == (2, "", error)
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        *((name, "") for name in ("temperature", "env.MODE", "api_key")),
+        ("llm", "; these start with it: llm.api_base, llm.api_base_2, llm.api_key"),
+    ],
+)
+@pytest.mark.parametrize("form", FORMS)
+def test_a_name_that_no_row_has_gets_one_line_and_changes_nothing(
+    two_arms, report, name, hint, form
+):
+    args = two_arms, "--show", "env", "--fail-under", "1", *form
+    status, out, err = report(*args)
+    line = f"pf-drift: --show {name}: no row has a setting of this name{hint}\n"
+    assert report(*args, "--show", name, "--show", name) == (status, out, line + err)
+    assert status == 1
 
 
 @pytest.mark.parametrize("form", [[], ["--markdown"]])

@@ -1,29 +1,39 @@
-"""Compare each row of a summary with the first of its kind, on the seeds that both scored."""
+"""Compare each row of a summary with the first of its kind, seed by seed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from statistics import fmean
 
 from pf_drift.jobs.conditions import differing, differing_where_known
 from pf_drift.jobs.stats import by_seed, is_solved, sign_test
 from pf_drift.jobs.trial import Trial
-from pf_drift.shapes import Comparison, Difference
+from pf_drift.shapes import Comparison, Difference, Differences
+
+
+class _Scores:
+    """Each seed's mean reward and share fully solved, from trials' seeds and rewards."""
+
+    def __init__(self, rewards: list[tuple[int, float]]) -> None:
+        self.rewards = by_seed(rewards)
+        self.solved = by_seed((seed, is_solved(reward)) for seed, reward in rewards)
 
 
 class _Row:
     """What a comparison needs of a row's trials, worked out once, as a baseline serves many."""
 
     def __init__(self, trials: list[Trial]) -> None:
-        rewards = [(trial.seed, trial.rewards["reward"]) for trial in trials if trial.rewards]
-        self.rewards = by_seed(rewards)
-        self.solved = by_seed((seed, is_solved(reward)) for seed, reward in rewards)
-        self.scored: dict[int, list[Trial]] = defaultdict(list)  # by seed
+        scored = [(trial.seed, trial.rewards["reward"]) for trial in trials if trial.rewards]
+        zeros = [(trial.seed, 0.0) for trial in trials if not trial.rewards]
+        self.scored = _Scores(scored)
+        self.errored_as_0 = _Scores(scored + zeros)
+        self.errored_seeds = {seed for seed, _ in zeros}
+        self.ran: dict[int, list[Trial]] = defaultdict(list)  # by seed
         for trial in trials:
-            if trial.rewards:
-                self.scored[trial.seed].append(trial)
+            self.ran[trial.seed].append(trial)
         self.conditions = {trial.conditions for trial in trials}
-        self.locked = frozenset(field for trial in trials for field in trial.locked)
+        self.locked = frozenset(field for t in trials for field in t.lock.texts | t.job_lock)
+        self.are_conditions_known = all(trial.are_conditions_known for trial in trials)
         self.is_regraded = any(trial.is_regraded for trial in trials)
 
 
@@ -39,21 +49,32 @@ def _difference(baseline: dict[int, Fraction], other: dict[int, Fraction]) -> Di
     }
 
 
-def _task_differs(*sides: list[Trial]) -> bool:
+def _differences(baseline: _Scores, other: _Scores) -> Differences:
+    return {
+        "seeds": len(other.rewards.keys() & baseline.rewards.keys()),
+        **_difference(baseline.rewards, other.rewards),
+        "solved": _difference(baseline.solved, other.solved),
+    }
+
+
+def _task_differs(ours: list[Trial], theirs: list[Trial]) -> bool:
     """By the locks where all have one, since a checksum covers the whole folder, .git included."""
-    has_locks = all(trial.task_graded for trials in sides for trial in trials)
-    for digest in ("task_graded", "task_seen") if has_locks else ("task_checksum",):
-        ours, theirs = ({getattr(trial, digest) for trial in trials} - {None} for trials in sides)
-        if ours and theirs and ours != theirs:
-            return True
-    return False
+
+    def differs(digest: Callable[[Trial], str | None]) -> bool:
+        first, second = set(map(digest, ours)) - {None}, set(map(digest, theirs)) - {None}
+        return bool(first and second and first != second)
+
+    if all(trial.lock.task_graded or trial.lock.is_damaged for trial in ours + theirs):
+        return differs(lambda t: t.lock.task_graded) or differs(lambda t: t.lock.task_seen)
+    return differs(lambda t: t.task_checksum)
 
 
 def _conditions_differ(first: _Row, second: _Row) -> list[str]:
     names = differing(first.conditions, second.conditions)
-    if first.is_regraded or second.is_regraded:  # the rest is the regrade's, and not the run's
-        return sorted(name for name in names if name.startswith(("agent.", "verifier.")))
-    return sorted(names | differing_where_known(first.locked, second.locked))
+    if first.are_conditions_known and second.are_conditions_known:
+        return sorted(names | differing_where_known(first.locked, second.locked))
+    # The rest is a regrade's own, and not its agent's run.
+    return sorted(name for name in names if name.startswith(("agent.", "verifier.")))
 
 
 def compare(rows: list[list[Trial]]) -> Iterator[Comparison]:
@@ -61,15 +82,19 @@ def compare(rows: list[list[Trial]]) -> Iterator[Comparison]:
     for index, trials in enumerate(rows):
         other = _Row(trials)
         baseline, first = baselines.setdefault(trials[0].kind, (index, other))
-        if first is not other:
-            seeds = other.scored.keys() & first.scored.keys()
-            yield {
-                "baseline": baseline,
-                "other": index,
-                "seeds": len(seeds),
-                **_difference(first.rewards, other.rewards),
-                "solved": _difference(first.solved, other.solved),
-                "tasks_differ": sum(_task_differs(first.scored[s], other.scored[s]) for s in seeds),
-                "conditions_differ": _conditions_differ(first, other),
-                "regraded": first.is_regraded or other.is_regraded,
-            }
+        if first is other:
+            continue
+        seeds = other.ran.keys() & first.ran.keys()
+        errored_as_0 = None
+        if seeds & first.errored_seeds or seeds & other.errored_seeds:
+            errored_as_0 = _differences(first.errored_as_0, other.errored_as_0)
+        yield {
+            "baseline": baseline,
+            "other": index,
+            **_differences(first.scored, other.scored),
+            "errored_as_0": errored_as_0,
+            "tasks_differ": sum(_task_differs(first.ran[seed], other.ran[seed]) for seed in seeds),
+            "conditions_differ": _conditions_differ(first, other),
+            "conditions_unknown": not (first.are_conditions_known and other.are_conditions_known),
+            "regraded": first.is_regraded or other.is_regraded,
+        }

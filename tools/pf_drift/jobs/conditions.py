@@ -1,13 +1,10 @@
 """A trial's conditions: its configuration, less the task, housekeeping and most of the agent.
 
-A few more stand only in the locks, where Harbor records what a trial and its job really used.
+A few more stand only in the locks, which `locks.py` reads.
 """
 
 import json
-from pathlib import Path
 from typing import Any
-
-from pf_drift.jobs.harbor_json import lookup, read_if_there, reading
 
 Conditions = frozenset[tuple[str, object]]  # each field's name and value, which may hold secrets
 
@@ -38,23 +35,11 @@ def read_conditions(config: dict[str, Any]) -> Conditions:
     )
 
 
-def locked_in_trial(lock: dict[str, Any] | None) -> Conditions:
-    """The content of the files that its configuration knows only by their paths."""
-    return frozenset(
-        (name, tuple(lookup(file, "digest", str) for file in lookup(lock, name, list) or []))
-        for name in (("extra_instructions", "extra_docker_compose") if lock else ())
-    )
-
-
-def locked_in_job(folder: Path) -> Conditions:
-    with reading(folder / "lock.json", "a lock"):
-        lock = read_if_there(folder / "lock.json")
-        version = lookup(lock, "harbor.version", str)
-        fields = {
-            "harbor.version": version and tuple(version.split(".")[:2]),
-            "retry.max_retries": lookup(lock, "retry.max_retries", int),
-        }
-    return frozenset((name, value) for name, value in fields.items() if value is not None)
+def with_verifier_of(regrade: Conditions, first_run: Conditions) -> Conditions:
+    """A regrade's own `verifier.*` fields, and all others from the run that its agent made."""
+    own = {(name, value) for name, value in regrade if name.startswith("verifier.")}
+    kept = {(name, value) for name, value in first_run if not name.startswith("verifier.")}
+    return frozenset(own | kept)
 
 
 def differing(first: set[Conditions], second: set[Conditions]) -> set[str]:

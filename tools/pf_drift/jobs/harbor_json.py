@@ -8,7 +8,7 @@ from typing import Any
 
 from pf_drift.errors import UsageError
 
-_DAMAGE = (KeyError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
+DAMAGE = (KeyError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 
 
 @contextmanager
@@ -16,7 +16,7 @@ def reading(path: Path, what: str) -> Iterator[None]:
     """Turn any damage into one line that names the file."""
     try:
         yield
-    except _DAMAGE as error:
+    except DAMAGE as error:
         cause = f"{type(error).__name__}: {error}"
         raise UsageError(f"{path} is not {what} as Harbor 0.26 writes it: {cause}") from None
 

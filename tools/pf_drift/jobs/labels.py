@@ -3,11 +3,17 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from pf_drift.shapes import AgentRow
 
 _Trait = tuple[str, str]  # a dotted name, such as `llm_kwargs.temperature`, and its value as text
+_MAX_SETTINGS = 80  # characters in a label
+
+
+class Labels(NamedTuple):
+    names: list[str]  # one for each row
+    long_settings: dict[str, str]  # by the number that stands for them, as in "settings 1"
 
 
 def _name_of(row: AgentRow) -> str:
@@ -22,7 +28,7 @@ def _traits(node: dict[str, Any], to_show: Collection[str], prefix: str = "") ->
             yield prefix + name, value if isinstance(value, str) else json.dumps(value)
 
 
-def labels(rows: list[AgentRow], to_show: Collection[str] = ()) -> list[str]:
+def labels(rows: list[AgentRow], to_show: Collection[str] = ()) -> Labels:
     """Each row's agent and model, the settings to show, and what tells it from its namesakes."""
     shared: dict[str, set[object]] = {}
     traits = []
@@ -37,13 +43,17 @@ def labels(rows: list[AgentRow], to_show: Collection[str] = ()) -> list[str]:
         shared[_name_of(row)] = shared.get(_name_of(row), marks) & marks
     shows_kind = any(row["kind"] != "clean" for row in rows)
     found = []
+    numbers: dict[str, str] = {}
     for row, own in zip(rows, traits, strict=True):
         name, job = _name_of(row), row["job"]
-        notes = ["=".join(t) for t in own if t[0] in to_show or t not in shared[name]]
+        settings = ", ".join("=".join(t) for t in own if t[0] in to_show or t not in shared[name])
+        if len(settings) > _MAX_SETTINGS:
+            settings = numbers.setdefault(settings, f"settings {len(numbers) + 1}")
+        notes = [settings] if settings else []
         notes += [row["kind"]] if shows_kind else []
         notes += [] if job in shared[name] else [job]
         found.append(f"{name} ({', '.join(notes)})" if notes else name)
-    return list(_numbered(found))
+    return Labels(list(_numbered(found)), {number: text for text, number in numbers.items()})
 
 
 def _numbered(names: list[str]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Literal
 
+from pf_drift.jobs.labels import Labels
 from pf_drift.shapes import AgentRow, Comparison, Difference, Estimate, Summary, TrialToOpen
 from pf_drift.text import align, code, lines_to_text, markdown_table
 
@@ -18,6 +19,10 @@ def _counts(found: dict[str, int]) -> str:
     return ", ".join(f"{name} {count}" for name, count in found.items())
 
 
+def _seeds(count: int) -> str:
+    return f"{count} seed{'s' * (count != 1)}"
+
+
 def _usage(row: AgentRow) -> str:
     figures = {
         "{:,.0f} tokens": row["mean_tokens"],
@@ -29,24 +34,46 @@ def _usage(row: AgentRow) -> str:
 
 def _total_cost(row: AgentRow) -> str:
     recorded = f"recorded by {row['trials_with_cost']} of {len(row['trials'])} trials"
-    return f"${row['total_cost_usd']:.4f}, {recorded}" if row["trials_with_cost"] else ""
+    # Harbor deletes an attempt that it retries, and its cost with it.
+    return f"at least ${row['total_cost_usd']:.4f}, {recorded}" if row["trials_with_cost"] else ""
+
+
+def _rate(rate: Estimate, form: str) -> str:
+    """Rounding hides no failure, and no success."""
+    value = rate["value"]
+    if 0 < value < 1:
+        value = min(max(value, 0.001), 0.999)
+    return form.format(*(f"{figure:.3f}" for figure in (value, rate["low"], rate["high"])))
 
 
 def _difference(pair: Difference) -> str:
     return "none" if pair["mean_difference"] is None else f"{pair['mean_difference']:+.3f}"
 
 
-def _measures(pair: Comparison) -> dict[str, Difference]:
-    return {"reward": pair, "fully solved": pair["solved"]}
+def _measures(pair: Comparison) -> Iterator[tuple[str, int, Difference]]:
+    """Each measure's name, number of seeds and difference."""
+    for suffix, found in ("", pair), (", errored as 0", pair["errored_as_0"]):
+        if found:
+            yield f"reward{suffix}", found["seeds"], found
+            yield f"fully solved{suffix}", found["seeds"], found["solved"]
 
 
-def _notes(pair: Comparison, quote: Callable[[str], str] = str) -> Iterator[str]:
+def _errored(row: AgentRow, on_seeds_of: AgentRow) -> int:
+    seeds = {trial["seed"] for trial in on_seeds_of["trials"]}
+    return sum(trial["reward"] is None and trial["seed"] in seeds for trial in row["trials"])
+
+
+def _notes(pair: Comparison, rows: list[AgentRow], quote: Callable[[str], str]) -> Iterator[str]:
+    both_ran = (pair["errored_as_0"] or pair)["seeds"]
+    if pair["errored_as_0"]:
+        other, baseline = rows[pair["other"]], rows[pair["baseline"]]
+        counts = f"{_errored(other, baseline)} errored against {_errored(baseline, other)}"
+        yield f"{counts}, on the {_seeds(both_ran)} that both ran"
     if seeds := pair["tasks_differ"]:
-        share = f"{seeds} of {pair['seeds']} seeds"
-        yield f"the task differs on {share}: another version, network or edit"
+        yield f"the task differs on {seeds} of {both_ran} seeds: another version, network or edit"
     if fields := pair["conditions_differ"]:
         yield f"the conditions differ in {', '.join(map(quote, fields))}"
-    if pair["regraded"]:
+    if pair["conditions_unknown"]:
         yield "trials were regraded, and the conditions of their first run are not recorded"
 
 
@@ -63,8 +90,9 @@ def describe(trial: TrialToOpen) -> str:
     return ", ".join(filter(None, (outcome, *trial["causes"], trial["exception"])))
 
 
-def _closing(summary: Summary, labels: list[str], quote: Callable[[str], str]) -> Iterator[str]:
-    if any("=<hidden " in label for label in labels):
+def _closing(summary: Summary, labels: Labels, quote: Callable[[str], str]) -> Iterator[str]:
+    yield from (f"{number}: {quote(text)}" for number, text in labels.long_settings.items())
+    if any("=<hidden " in text for text in [*labels.names, *labels.long_settings.values()]):
         yield "Values that may be secret are hidden. `--show NAME` spells one out."
     yield from (partial_note(quote(job)) for job in summary["partial_jobs"])
     if summary["other_tasks"]:
@@ -73,9 +101,9 @@ def _closing(summary: Summary, labels: list[str], quote: Callable[[str], str]) -
 
 
 def rate_lines(row: AgentRow, label: str) -> list[str]:
-    seeds = f", on {row['seeds']} seed{'s' * (row['seeds'] != 1)}" if row["seeds"] else ""
-    form = "{value:.3f}  (95%: {low:.3f} to {high:.3f})"
-    rates = [("", name, form.format_map(rate)) for k, name in _RATES.items() if (rate := row[k])]
+    seeds = f", on {_seeds(row['seeds'])}" if row["seeds"] else ""
+    form = "{}  (95%: {} to {})"
+    rates = [("", name, _rate(rate, form)) for key, name in _RATES.items() if (rate := row[key])]
     notes = {
         "causes": _counts(row["causes"]),
         "exceptions in scored trials": _counts(row["exceptions"]),
@@ -95,28 +123,30 @@ def _trial_lines(row: AgentRow) -> Iterator[str]:
             yield f"  open {trial['trial']}  ({describe(trial)})  seed {trial['seed']}"
 
 
-def render_text(summary: Summary, names: list[str]) -> str:
+def render_text(summary: Summary, labels: Labels) -> str:
+    names = labels.names
     parts = [
         lines_to_text([*rate_lines(row, name), *_trial_lines(row)])
         for row, name in zip(summary["agents"], names, strict=True)
     ]
     for pair in summary["comparisons"]:
         lines = [f"{names[pair['other']]} against {names[pair['baseline']]}"]
-        for measure, found in _measures(pair).items():
+        for measure, _, found in _measures(pair):
             split = "{better} better, {worse} worse, {same} the same; p = {p:.3g}".format_map(found)
             lines.append(f"  {measure}: mean difference {_difference(found)}; seeds: {split}")
-        parts.append(lines_to_text([*lines, *(f"  note: {note}" for note in _notes(pair))]))
+        lines += [f"  note: {note}" for note in _notes(pair, summary["agents"], str)]
+        parts.append(lines_to_text(lines))
     unfinished = [f"  open {path}" for path in summary["unfinished_trials"]]
-    ending = [*_closing(summary, names, str), *unfinished]
+    ending = [*_closing(summary, labels, str), *unfinished]
     return "\n\n".join([*parts, lines_to_text(ending)])
 
 
 def _interval(rate: Estimate | None) -> str:
-    return "{value:.3f} ({low:.3f} to {high:.3f})".format_map(rate) if rate else ""
+    return _rate(rate, "{} ({} to {})") if rate else ""
 
 
-def render_markdown(summary: Summary, labels: list[str]) -> str:
-    names = list(map(code, labels))
+def render_markdown(summary: Summary, labels: Labels) -> str:
+    names = list(map(code, labels.names))
     rates = ["agent", "seeds", "scored", "errored", *(f"{name} (95%)" for name in _RATES.values())]
     agents = [
         [name, row["seeds"], row["scored"], row["errored"]]
@@ -131,17 +161,17 @@ def render_markdown(summary: Summary, labels: list[str]) -> str:
         header = ["agent", "against", "measure", "seeds", "mean difference"]
         pairs = [
             [
-                *(names[pair["other"]], names[pair["baseline"]], measure, pair["seeds"]),
+                *(names[pair["other"]], names[pair["baseline"]], measure, seeds),
                 *(_difference(found), found["better"], found["worse"], found["same"]),
                 f"{found['p']:.3g}",
             ]
             for pair in comparisons
-            for measure, found in _measures(pair).items()
+            for measure, seeds, found in _measures(pair)
         ]
         parts.append(markdown_table([*header, "better", "worse", "same", "p"], pairs))
     parts += [
         f"For {names[pair['other']]} against {names[pair['baseline']]}, {note}."
         for pair in comparisons
-        for note in _notes(pair, code)
+        for note in _notes(pair, summary["agents"], code)
     ]
     return "\n\n".join([*parts, *_closing(summary, labels, code)])

@@ -1,16 +1,15 @@
 """Sum up Harbor jobs: a row for each job, kind and configuration of an agent, and comparisons."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-from pf_drift.errors import UsageError
 from pf_drift.jobs.compare import compare
-from pf_drift.jobs.read import read_job
 from pf_drift.jobs.redact import Redactor
 from pf_drift.jobs.render import partial_note
+from pf_drift.jobs.sources import read_jobs
 from pf_drift.jobs.stats import by_seed, estimate, is_solved
 from pf_drift.jobs.trial import Trial
 from pf_drift.shapes import AgentRow, Estimate, Summary, TrialEntry, TrialToOpen
@@ -79,11 +78,8 @@ def _split_by_version(trials: list[Trial]) -> list[list[Trial]]:
     return [groups[version] for version in sorted(groups)]
 
 
-def summarize(paths: list[Path], to_show: Collection[str]) -> Summary:
-    folders: dict[Path, Path] = {}
-    for given in paths:
-        folders.setdefault(given.resolve(), given)
-    jobs = {given: read_job(given) for given in folders.values()}
+def summarize(paths: list[Path], redactor: Redactor) -> Summary:
+    jobs = read_jobs(paths)
     groups, seen = defaultdict(list), set()
     for place, job in enumerate(jobs.values()):
         for trial in job.trials:
@@ -94,14 +90,10 @@ def summarize(paths: list[Path], to_show: Collection[str]) -> Summary:
                 key = place, trial.agent, trial.model or "", settings, trial.kind, config
                 groups[key].append(trial)
     by_row = [trials for key in sorted(groups) for trials in _split_by_version(groups[key])]
-    redactor = Redactor(to_show)
-    rows = [summarize_agent(trials, redactor) for trials in by_row]
-    if unknown := set(to_show) - redactor.names_seen:
-        raise UsageError(f"--show {min(unknown)}: no row has a setting of this name")
     return {
         "job": str(paths[0]),
         "jobs": [str(given) for given in jobs],
-        "agents": rows,
+        "agents": [summarize_agent(trials, redactor) for trials in by_row],
         "comparisons": list(compare(by_row)),
         "other_tasks": len({trial for job in jobs.values() for trial in job.other_tasks}),
         "unfinished": sum(job.planned - job.finished for job in jobs.values()),

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from pf_drift.errors import UsageError
-from pf_drift.jobs.conditions import Conditions, is_set, locked_in_trial, read_conditions
-from pf_drift.jobs.harbor_json import lookup, read_if_there, read_if_whole, reading
+from pf_drift.jobs.conditions import Conditions, is_set, read_conditions
+from pf_drift.jobs.harbor_json import lookup, read_if_whole, reading
+from pf_drift.jobs.locks import TrialLock, read_trial_lock
 from pf_drift.task import identity
 
 _METRICS = ("as_of_and_weights", "breaches_exact")
@@ -37,11 +38,10 @@ class Trial:
     version: str | None = None  # the agent's
     config: dict[str, object] = field(default_factory=dict, repr=False)  # may hold secrets
     task_checksum: str | None = None
-    # The locks' digests of the task that graded it, and of the one that the agent saw.
-    task_graded: str | None = None
-    task_seen: str | None = None
     conditions: Conditions = field(default=frozenset(), repr=False)
-    locked: Conditions = frozenset()  # the conditions that only the locks record
+    lock: TrialLock = field(default_factory=TrialLock)
+    job_lock: Conditions = frozenset()
+    are_conditions_known: bool = True  # not for a regrade whose first run cannot be found
     source_id: str | None = None  # of the trial that it grades again
     is_regraded: bool = False  # by `harbor job regrade`, which drops most conditions
 
@@ -72,11 +72,16 @@ def _read_causes(folder: Path, lost: list[str]) -> list[str]:
         return sorted(causes)
 
 
-def _read_rewards(folder: Path, result: dict[str, Any]) -> dict[str, float] | None:
-    given = lookup(result, "verifier_result.rewards", dict) or {}
+def is_scored(result: dict[str, Any]) -> bool:
     # Before Harbor 0.26 there is no such key, and any reward is valid.
-    if not lookup({"reward_valid": bool(given)} | result, "reward_valid", bool, required=True):
+    older = {"reward_valid": bool(lookup(result, "verifier_result.rewards", dict))}
+    return bool(lookup(older | result, "reward_valid", bool, required=True))
+
+
+def _read_rewards(folder: Path, result: dict[str, Any]) -> dict[str, float] | None:
+    if not is_scored(result):
         return None
+    given = lookup(result, "verifier_result.rewards", dict) or {}
     if any(given.get(key) not in (0, 0.5, 1) for key in ("reward", *_METRICS)):
         where = folder / "result.json"
         raise UsageError(f"{where} is not a trial of this task: its rewards are {given}")
@@ -98,18 +103,13 @@ def seed_and_kind(task_name: str) -> tuple[int, str]:
     return int(seed or 1), kind or "clean"
 
 
-def read_trial(folder: Path, result: dict[str, Any], locked_in_job: Conditions) -> Trial:
+def read_trial(folder: Path, result: dict[str, Any], job_lock: Conditions) -> Trial:
     rewards = _read_rewards(folder, result)
     agent = lookup(result, "agent_info.name", str, required=True)
     parts = (lookup(result, f"agent_info.model_info.{key}", str) for key in ("provider", "name"))
     model = "/".join(filter(None, parts)) or None
     seed, kind = seed_and_kind(result.get("task_name", ""))
     settings = lookup(result, "config.agent.kwargs", dict) or {}
-    with reading(folder / "lock.json", "a lock"):
-        lock = read_if_there(folder / "lock.json")
-        graded, locked = lookup(lock, "task.digest", str), locked_in_trial(lock)
-        source = lookup(lock, "source_trial", dict)
-        seen = lookup(source, "task.digest", str) if source else graded
     return Trial(
         job=str(folder.parent),
         name=str(folder),
@@ -129,9 +129,8 @@ def read_trial(folder: Path, result: dict[str, Any], locked_in_job: Conditions) 
         config=_read_config(result, {"name": agent, "model_name": model}),
         task_checksum=lookup(result, "task_checksum", str),
         conditions=read_conditions(lookup(result, "config", dict) or {}),
-        task_graded=graded,
-        task_seen=seen,
-        locked=locked | locked_in_job,
+        lock=read_trial_lock(folder),
+        job_lock=job_lock,
         source_id=lookup(result, "config.source_trial.trial_id", str),
         is_regraded=bool(lookup(result, "config.source_trial", dict)),
     )
