@@ -110,9 +110,8 @@ def solve(app: Path) -> str:
     write_report(app / "output", report)
     ends: Column = closes.notna().sort_index(ascending=False).idxmax()
     days = (ends.max() - as_of).days
-    if days <= 14:
-        return ""
-    return f"warning: data/prices/{ends.idxmin()}.csv ends first; as_of is {days} days out of date"
+    first = f"data/prices/{ends.idxmin()}.csv"
+    return f"warning: {first} ends first; as_of is {days} days out of date" if days > 14 else ""
 
 
 def write_report(folder: Path, report: Report) -> None:
@@ -138,13 +137,14 @@ def main() -> None:
 def one_line(message: str, app: Path) -> str:
     """A message as one short, printable line, whatever the files hold."""
     line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in " ".join(message.split()))
-    return line[: len(str(app)) + 490] + "\n"
+    return line[: len(str(app)) + MAX_LINE] + "\n"
 
 
 # The rest is the reader, for households that people wrote. It refuses what it cannot read, and
 # a closed list of signs that a file means something else. docs/oracle-inputs.md lists both, and
 # what it cannot see.
 
+MAX_LINE = 490  # characters in a message, besides the folder's path
 USE_ISO = "write dates as YYYY-MM-DD"
 USE_QUOTES = "put quotes around a value that holds a comma"
 
@@ -188,11 +188,12 @@ LOT_DETAIL = (  # differs between lots that do add up
 NO_VALUE = ["", "null", "NULL", "NaN", "nan", "N/A", "n/a", "#N/A"]
 LETTER = r"[^\W\d_]"
 GAP = " \xa0\u2000-\u200a\u202f\u205f\u3000'\u2019"  # like a comma, these may group thousands
-SYMBOLS = r"[-+\u2212()% $¢-¥\u20a0-\u20cf円元원]*+"
-DRESS = rf"{SYMBOLS}({LETTER}{{1,3}}\.?{SYMBOLS})?"  # as in ($5), 5 kr. and R$ 5
-DIGITS = rf"(?=[.,]?\d)\d*+(,\d\d)*([,.{GAP}]\d\d\d)*([.,]\d+)?(e[-+]?\d+)?"
+# These only tell a figure from a word, in values that are never added up.
+DIGITS = rf"(?=[.,]?\d)\d*+(,\d\d)*([,.{GAP}]\d\d\d)*([.,]\d+)?(e[-+]?\d+)?"  # in any grouping
+SYMBOLS = r"[-+\u2212()% $¢-¥\u20a0-\u20cf円元원]*+"  # signs, brackets and currency signs
+CURRENCY_CODE = rf"({LETTER}{{1,3}}\.?{SYMBOLS})?"  # as in USD 500, 500 kr. and R$ 500
 NUMBER = SYMBOLS + DIGITS + SYMBOLS
-FIGURE = DRESS + DIGITS + DRESS
+FIGURE = SYMBOLS + CURRENCY_CODE + DIGITS + SYMBOLS + CURRENCY_CODE
 YEAR = r"(19|20)\d\d"
 NO_AMOUNT = rf"""(?x)
     [-+]?[01]([.,]0+)?                                  # a flag
@@ -245,10 +246,25 @@ class Sheet(NamedTuple):
     """A CSV file, cut below its header. A name that is blank or repeated gains `#` and a number."""
 
     path: Path
+    keys: list[str]  # the columns of text that the oracle needs
+    number: str  # and the column of numbers
     separator: str
     names: list[str]
     body: str
     is_padded: bool  # with empty cells, which may go past the last name
+
+    @property
+    def wanted(self) -> list[str]:
+        return [*self.keys, self.number]
+
+    @property
+    def is_prices(self) -> bool:
+        return self.number == "close"
+
+    @property
+    def has_extras(self) -> bool:
+        """Whether it has extra columns to judge. Those of a price file are not judged."""
+        return not self.is_prices and len(self.names) > len(self.wanted)
 
 
 def read_table(path: Path, keys: list[str], number: str, currencies: set[str]) -> pd.DataFrame:
@@ -256,13 +272,13 @@ def read_table(path: Path, keys: list[str], number: str, currencies: set[str]) -
     text = read_text(path, 256)
     require("\0" not in text, f"{path}: not UTF-8 text, for it holds NUL bytes; save it as UTF-8")
     csv.field_size_limit(max(len(text), csv.field_size_limit()))  # a note may be of any length
-    sheet = find_header(path, text, [*keys, number])
-    table = parse_rows(sheet, keys, number)
-    refuse_short_rows(sheet, table, keys, number)
+    sheet = find_header(path, text, keys, number)
+    table = parse_rows(sheet)
+    refuse_short_rows(sheet, table)
     if table[number].hasnans:
-        table = table.dropna(subset=[*keys, number], how="all")
-    if sheet.separator == "," and has_extras(sheet, keys, number):
-        refuse_split_thousands(path, table, keys, number)
+        table = table.dropna(subset=sheet.wanted, how="all")
+    if sheet.separator == "," and sheet.has_extras:
+        refuse_split_thousands(sheet, table)
     refuse_two_currency_signs(path, text)
     refuse_other_units(sheet, table, currencies)
     if table[number].dtype.kind not in "if":
@@ -273,7 +289,8 @@ def read_table(path: Path, keys: list[str], number: str, currencies: set[str]) -
     return table
 
 
-def find_header(path: Path, text: str, wanted: list[str]) -> Sheet:
+def find_header(path: Path, text: str, keys: list[str], number: str) -> Sheet:
+    wanted = [*keys, number]
     lines = text.split("\n", 100)
     missing = wanted
     for count, line in enumerate(lines[:100], 1):
@@ -286,7 +303,7 @@ def find_header(path: Path, text: str, wanted: list[str]) -> Sheet:
                 body = "\n".join([""] * count + lines[count:])
                 body = re.sub(r"(?m)\n[,;\t ]+$", "\n", body)
                 is_padded = len(cells) > len(names) or separator * 2 in body
-                return Sheet(path, separator, names, body, is_padded)
+                return Sheet(path, keys, number, separator, names, body, is_padded)
     raise InputError(f"{path}: missing column {missing[0]!r}: no row names {', '.join(wanted)}")
 
 
@@ -316,17 +333,12 @@ def unpadded(body: str, separator: str) -> str:
     return "\n".join([line.rstrip(separator + " ") for line in body.split("\n")])
 
 
-def has_extras(sheet: Sheet, keys: list[str], number: str) -> bool:
-    """Whether holdings or accounts have further columns. Those of a price file are not judged."""
-    return number != "close" and len(sheet.names) > len(keys) + 1
-
-
-def parse_rows(sheet: Sheet, keys: list[str], number: str) -> pd.DataFrame:
+def parse_rows(sheet: Sheet) -> pd.DataFrame:
     body = unpadded(sheet.body, sheet.separator) if sheet.is_padded else sheet.body
     names = [*sheet.names, SPARE]
     # pandas is fastest on numbers, but only a comma file's are sure to have a decimal point.
     # Extra columns stay text, to be judged as they were written.
-    is_plain = sheet.separator == "," and not has_extras(sheet, keys, number)
+    is_plain = sheet.separator == "," and not sheet.has_extras
     too_long = f"{sheet.path}: a row has more values than the header"
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
@@ -335,8 +347,8 @@ def parse_rows(sheet: Sheet, keys: list[str], number: str) -> pd.DataFrame:
                 sep=sheet.separator,
                 names=names,
                 index_col=False,
-                dtype=dict.fromkeys(keys if is_plain else sheet.names, str),
-                na_values={name: NO_VALUE if name == number else [""] for name in names},
+                dtype=dict.fromkeys(sheet.keys if is_plain else sheet.names, str),
+                na_values={name: NO_VALUE if name == sheet.number else [""] for name in names},
                 keep_default_na=False,
                 skipinitialspace=True,
                 low_memory=False,
@@ -347,18 +359,18 @@ def parse_rows(sheet: Sheet, keys: list[str], number: str) -> pd.DataFrame:
     return table
 
 
-def refuse_short_rows(sheet: Sheet, table: pd.DataFrame, keys: list[str], number: str) -> None:
+def refuse_short_rows(sheet: Sheet, table: pd.DataFrame) -> None:
     """A row that lacks a middle cell has the rest in the wrong columns: its volume as its close."""
     if not table[sheet.names[-1]].hasnans:
         return
 
     def may_be_left_off(name: str) -> bool:
-        is_lot_detail = number != "close" and has_word(name, LOT_DETAIL)
+        is_lot_detail = not sheet.is_prices and has_word(name, LOT_DETAIL)
         is_text = is_note(name) or name == "account_type" or holds_words(table[name])
-        return name not in (*keys, number) and (is_lot_detail or is_text)
+        return name not in sheet.wanted and (is_lot_detail or is_text)
 
     last = max(place for place, name in enumerate(sheet.names) if not may_be_left_off(name))
-    is_extra = sheet.names[last] not in (*keys, number)
+    is_extra = sheet.names[last] not in sheet.wanted
 
     def lacks_a_cell(row: list[str]) -> bool:
         # A word among figures has moved there from the column that seems to be left off.
@@ -369,17 +381,18 @@ def refuse_short_rows(sheet: Sheet, table: pd.DataFrame, keys: list[str], number
     refuse_any(short, f"{sheet.path}: a row has fewer values than the header", "fill it in")
 
 
-def refuse_split_thousands(path: Path, table: pd.DataFrame, keys: list[str], number: str) -> None:
+def refuse_split_thousands(sheet: Sheet, table: pd.DataFrame) -> None:
     """An unquoted 1,000 reads as 1, with 000 in the next column."""
-    name = table.columns[list(table.columns).index(number) + 1]
+    name = table.columns[sheet.names.index(sheet.number) + 1]
     after = table[name].astype(str)
     is_group = after.str.fullmatch(r"\d\d\d(\.\d*)?\s*")
+    joined = table[sheet.number][is_group].str.strip() + "," + after[is_group].str.strip()
+    # Three digits are out of place among words. Elsewhere 529 may be a price or an account's type.
     is_text = has_word(name, f"{NOTE}|description") or holds_words(after[~is_group])
-    joined = table[number][is_group].str.strip() + "," + after[is_group].str.strip()
-    # Elsewhere 529 may be a price, or a type of account.
-    first_digit = r"\d" if is_text and name not in (*keys, "account_type") else "0"
+    first_digit = r"\d" if is_text and name not in (*sheet.keys, "account_type") else "0"
     split = joined[joined.str.match(rf"[-+$ ]*\d\d?\d?,{first_digit}")]
-    refuse_any(split, f"{path}: {number} may run on into column {name!r:.40}", USE_QUOTES)
+    cause = f"{sheet.path}: {sheet.number} may run on into column {name!r:.40}"
+    refuse_any(split, cause, USE_QUOTES)
 
 
 def refuse_two_currency_signs(path: Path, text: str) -> None:
@@ -393,23 +406,24 @@ def refuse_other_units(sheet: Sheet, table: pd.DataFrame, currencies: set[str]) 
     for name in filter(re.compile(f"{MULTIPLIER}|{CURRENCY}").search, sheet.names):
         where = f"{sheet.path}: column {name!r:.40}"
         written = table[name].dropna().drop_duplicates().astype(str)
-        values = sorted(
-            set(written.str.normalize("NFKC").str.strip("\t .")) - {"-", "--", *NO_VALUE}
-        )
+        values = set(written.str.normalize("NFKC").str.strip("\t .")) - {"-", "--", *NO_VALUE}
         if re.search(MULTIPLIER, name):
-            others = (value for value in values if not re.fullmatch(r"1([.,]0*)?", value))
-            refuse_any(
-                others, f"{where} is not 1", "multiply the quantity by it, and then delete it"
-            )
-        words = [value for value in values if not re.search(r"\d", value)]
-        for word in words:
-            currencies.add(word.upper())
-            require(
-                not re.fullmatch("GBp|(?i:GBX)", word), f"{where} has {word}; convert to pounds"
-            )
-            require(
-                len(currencies) < 2, f"{where} mixes {sorted(currencies)!r:.80}; convert to one"
-            )
+            refuse_multipliers(where, sorted(values))
+        else:
+            refuse_other_currencies(where, sorted(values), currencies)
+
+
+def refuse_multipliers(where: str, values: list[str]) -> None:
+    others = (value for value in values if not re.fullmatch(r"1([.,]0*)?", value))
+    refuse_any(others, f"{where} is not 1", "multiply the quantity by it, and then delete it")
+
+
+def refuse_other_currencies(where: str, values: list[str], currencies: set[str]) -> None:
+    words = [value for value in values if not re.search(r"\d", value)]
+    for word in words:
+        currencies.add(word.upper())
+        require(not re.fullmatch("GBp|(?i:GBX)", word), f"{where} has {word}; convert to pounds")
+        require(len(currencies) < 2, f"{where} mixes {sorted(currencies)!r:.80}; convert to one")
 
 
 # --- Numbers and dates ---
@@ -537,10 +551,11 @@ def refuse_repeated_lots(path: Path, lots: pd.DataFrame) -> None:
     ids = [name for name in lots.columns if has_word(name, ROW_ID)]
     if not ids:
         return
-    alike = lots[lots.duplicated(["account_id", "ticker", "quantity"], keep=False)].fillna("")
-    extras = alike.columns.drop(["account_id", "ticker", "quantity"])
-    repeated = alike[alike.assign(**{name: folded(alike[name]) for name in extras}).duplicated()]
-    rows = repeated[["account_id", "ticker", "quantity", ids[0]]].head(1).to_numpy().tolist()
+    wanted = ["account_id", "ticker", "quantity"]
+    alike = lots[lots.duplicated(wanted, keep=False)].fillna("")
+    extras = {name: folded(alike[name]) for name in alike.columns.drop(wanted)}
+    repeated = alike[alike.assign(**extras).duplicated()]
+    rows = repeated[[*wanted, ids[0]]].head(1).to_numpy().tolist()
     cause = f"{path}: a row is repeated, with its {ids[0]!r:.40}"
     refuse_any(rows, cause, "keep one, or give each lot an id of its own")
 
@@ -550,14 +565,14 @@ def refuse_summary_rows(path: Path, accounts: pd.DataFrame, lots: pd.DataFrame) 
     cash = accounts["cash"]
     rounding = CENT * len(cash) + DUST * cash.abs().sum()
     adds_up = (cash != 0) & ((2 * cash - cash.sum()).abs() <= rounding)
-    funded = (cash != 0).sum()
+    others_with_cash = (cash != 0).sum() - 1
 
     def is_summary(name: str, kind: str) -> bool:
         if has_word(name, "total|subtotal") or re.fullmatch(rf"(?i)\W*({SUMMARY})\W*", name):
             return True
         is_untyped = not any(map(str.isalnum, kind))
         is_named = has_word(f"{name} {kind}", f"{SUMMARY}|total")
-        return bool(adds_up[name] and (is_named or (is_untyped and funded > 2)))
+        return bool(adds_up[name] and (is_named or (is_untyped and others_with_cash >= 2)))
 
     idle = accounts["account_type"][~accounts.index.isin(lots["account_id"])].fillna("")
     sums = (name for name, kind in idle.items() if is_summary(str(name), kind))
@@ -617,6 +632,7 @@ def doubtful_values(column: Column, positions: Column, is_sum: Column) -> list[s
 
 
 def folded(column: Column) -> Column:
+    """Each distinct value is folded once, which keeps a million lots fast."""
     return column.map({value: fold(value) for value in column.unique().tolist()}).astype(str)
 
 
@@ -631,7 +647,7 @@ def describe_doubts(doubts: dict[str, list[str]]) -> str:
     mend += "or put 'note' in the name of each column that changes nothing"
     if marks := [values[0] for values in doubts.values() if values[0] in MARKS]:
         mend += f"; even a note may not be just {marks[0]!r}"
-    room = 420 - len(mend)
+    room = MAX_LINE - 70 - len(mend)  # the file's name and the opening words take the 70
     for width in 40, 10:
         shown = {name: [value[:width] for value in values] for name, values in doubts.items()}
         listed = ", ".join(f"{name[:40]!r} {values}" for name, values in shown.items())
