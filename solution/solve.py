@@ -347,11 +347,11 @@ def parse_rows(sheet: Sheet) -> pd.DataFrame:
                 sep=sheet.separator,
                 names=names,
                 index_col=False,
-                dtype=dict.fromkeys(sheet.keys if is_plain else sheet.names, str),
+                dtype=dict.fromkeys(sheet.keys if is_plain else names, str),
                 na_values={name: NO_VALUE if name == sheet.number else [""] for name in names},
                 keep_default_na=False,
                 skipinitialspace=True,
-                low_memory=False,
+                low_memory=not is_plain,  # text is faster in chunks, where numbers could mix types
             )
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
         raise InputError(f"{too_long}, or an open quote ({error}); {USE_QUOTES}") from None
@@ -384,7 +384,7 @@ def refuse_short_rows(sheet: Sheet, table: pd.DataFrame) -> None:
 def refuse_split_thousands(sheet: Sheet, table: pd.DataFrame) -> None:
     """An unquoted 1,000 reads as 1, with 000 in the next column."""
     name = table.columns[sheet.names.index(sheet.number) + 1]
-    after = table[name].astype(str)
+    after = table[name]
     is_group = after.str.fullmatch(r"\d\d\d(\.\d*)?\s*")
     joined = table[sheet.number][is_group].str.strip() + "," + after[is_group].str.strip()
     # Three digits are out of place among words. Elsewhere 529 may be a price or an account's type.
@@ -553,8 +553,8 @@ def refuse_repeated_lots(path: Path, lots: pd.DataFrame) -> None:
         return
     wanted = ["account_id", "ticker", "quantity"]
     alike = lots[lots.duplicated(wanted, keep=False)].fillna("")
-    extras = {name: folded(alike[name]) for name in alike.columns.drop(wanted)}
-    repeated = alike[alike.assign(**extras).duplicated()]
+    extras = alike.drop(columns=wanted).map(fold)
+    repeated = alike[alike[wanted].join(extras).duplicated()]
     rows = repeated[[*wanted, ids[0]]].head(1).to_numpy().tolist()
     cause = f"{path}: a row is repeated, with its {ids[0]!r:.40}"
     refuse_any(rows, cause, "keep one, or give each lot an id of its own")
@@ -608,18 +608,17 @@ def doubtful_values(column: Column, positions: Column, is_sum: Column) -> list[s
     `is_sum` marks each lot that is the sum of its position's two or more others.
     """
     name = str(column.name)
-    values = [fold(value) for value in column.unique().tolist()]
-    if not MARKS.isdisjoint(values):
+    if not MARKS.isdisjoint(value.strip().lower() for value in column.tolist()):
         doubtful = folded(column).isin(MARKS)
     elif is_note(name):
         return []
     elif has_word(name, QUALIFIER):
-        distinct = list(dict.fromkeys(values))
+        distinct = folded(column).unique().tolist()
         return distinct[:2] if len(distinct) > 1 else []
-    elif holds_amounts(name, values):
+    elif holds_amounts(column):
         return []
     elif has_word(name, LOT_DETAIL):
-        if all(re.fullmatch(NO_DETAIL, value) for value in values):
+        if all(re.fullmatch(NO_DETAIL, fold(value)) for value in column):
             return []
         doubtful = folded(column[is_sum]).str.fullmatch(NO_DETAIL)  # a position's own total
     else:
@@ -636,9 +635,11 @@ def folded(column: Column) -> Column:
     return column.map({value: fold(value) for value in column.unique().tolist()}).astype(str)
 
 
-def holds_amounts(name: str, values: list[str]) -> bool:
-    is_dated = has_word(name, "|".join([*DATE_NAMES, "as of"]))  # so 45729 is a spreadsheet's day
-    return any(is_amount(value) and not (is_dated and value.isdigit()) for value in values[:100])
+def holds_amounts(column: Column) -> bool:
+    values = map(fold, column.unique()[:100])
+    # Under such a name, 45729 is a spreadsheet's number for a day.
+    is_dated = has_word(str(column.name), "|".join([*DATE_NAMES, "as of"]))
+    return any(is_amount(value) and not (is_dated and value.isdigit()) for value in values)
 
 
 def describe_doubts(doubts: dict[str, list[str]]) -> str:

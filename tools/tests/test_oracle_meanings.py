@@ -122,6 +122,7 @@ HARMLESS = {
     "equal lots with no id": twice("Sector"),
     "equal lots with a security's id": twice("Security ID"),
     "equal lots with their own ids": twice("Lot ID", "L1", "L3"),
+    "a column called self": lots("self,Lot ID", "EQ,5,a,1", "EQ,5,a,2", "BD,20,b,3"),
     "accounting numbers": accounts('A,ira,"$1,000.00"', 'B,loan,"($1,000.00)"', "C,hsa,$-"),
     "a 529 plan": accounts("A,0,ira", "B,0,529", header="account_id,cash,account_type"),
     "a policy's descriptions": policy_with("name: Ours\nversion: 2\nadmin: Bank\nby: [Ann, Bo]"),
