@@ -608,7 +608,7 @@ def doubtful_values(column: Column, positions: Column, is_sum: Column) -> list[s
     `is_sum` marks each lot that is the sum of its position's two or more others.
     """
     name = str(column.name)
-    if not MARKS.isdisjoint(value.strip().lower() for value in column.tolist()):
+    if holds_a_mark(column):
         doubtful = folded(column).isin(MARKS)
     elif is_note(name):
         return []
@@ -618,7 +618,7 @@ def doubtful_values(column: Column, positions: Column, is_sum: Column) -> list[s
     elif holds_amounts(column):
         return []
     elif has_word(name, LOT_DETAIL):
-        if all(re.fullmatch(NO_DETAIL, fold(value)) for value in column):
+        if all(re.fullmatch(NO_DETAIL, fold(value)) for value in column.unique()):
             return []
         doubtful = folded(column[is_sum]).str.fullmatch(NO_DETAIL)  # a position's own total
     else:
@@ -633,6 +633,12 @@ def doubtful_values(column: Column, positions: Column, is_sum: Column) -> list[s
 def folded(column: Column) -> Column:
     """Each distinct value is folded once, which keeps a million lots fast."""
     return column.map({value: fold(value) for value in column.unique().tolist()}).astype(str)
+
+
+def holds_a_mark(column: Column) -> bool:
+    # No mark ends in a digit, which spares folding a million different amounts.
+    values = {value for value in column.tolist() if not value[-1:].isdigit()}
+    return not MARKS.isdisjoint(map(fold, values))
 
 
 def holds_amounts(column: Column) -> bool:

@@ -52,6 +52,7 @@ REFUSED = {
     "two months": (across_lots("Reporting Period", "January", "February"), "['january', 'febr"),
     "two years": (across_lots("Tax Year", "2024", "2025"), "'tax_year' ['2024', '2025']"),
     "a closed lot": (across_lots("Open/Closed", "Open", "Closed"), "['closed', 'open']"),
+    "a sale in full-width letters": (beside("Notes", "\uff53old", "fine"), "'notes' ['sold']"),
     "a sign": (lots("Sign", "EQ,10,1", "BD,4,-1"), "'sign' ['1', '-1']"),
     "collateral": (lots("Collateral Quantity", "EQ,4,6", "BD,20,0"), "quantity' ['6', '0']"),
     "a debt": (
