@@ -9,7 +9,7 @@ from typing import Any
 
 from pf_drift.errors import UsageError
 from pf_drift.jobs.conditions import with_verifier_of
-from pf_drift.jobs.harbor_json import lookup, read_if_there, reading
+from pf_drift.jobs.harbor_json import DAMAGE, lookup, read_if_there, reading
 from pf_drift.jobs.read import Job, read_job
 from pf_drift.jobs.trial import Trial
 
@@ -17,7 +17,7 @@ _FROM_THE_HUB = ".sources"  # Harbor downloads a source to JOBS/.sources/<id>/<n
 
 
 def _job_id(folder: Path) -> str | None:
-    with suppress(UsageError, OSError), reading(folder, "a job"):
+    with suppress(*DAMAGE, OSError):
         return str(lookup(read_if_there(folder / "result.json"), "id", str, required=True))
     return None
 
