@@ -5,6 +5,7 @@ The folder's record says which those are, with a digest and a path on each line.
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
@@ -14,6 +15,7 @@ RECORD = ".pf-drift.sha256"
 _DRAFT = ".pf-drift-draft"
 _PRICE_FILE = re.compile(r"data/prices/[^/\\\0]{1,99}\.csv")
 _ADVICE = "Nothing was changed: use another folder."
+_PATIENCE = 10  # seconds that a writer waits for its turn
 
 _Record = set[tuple[str, str]]  # paths under the folder, each with a digest that a seed gave it
 
@@ -21,23 +23,34 @@ _Record = set[tuple[str, str]]  # paths under the folder, each with a digest tha
 def write_seed(files: dict[str, str], app: Path) -> None:
     """Write these texts in place of the last seed's, or raise FileExistsError and do nothing."""
     app.mkdir(parents=True, exist_ok=True)
-    with _taking_turns(app):
-        _replace_seed(files, app)
+    last_write, since = None, time.monotonic()
+    while time.monotonic() - since < _PATIENCE:
+        with _taking_a_turn(app) as has_turn:
+            if has_turn:
+                return _replace_seed(files, app)
+        time.sleep(0.05)
+        with suppress(OSError):  # the wait starts again for as long as other writers get through
+            if (written := (app / RECORD).stat().st_mtime_ns) != last_write:
+                last_write, since = written, time.monotonic()
+    raise FileExistsError(f"{app} is busy, as another program holds the folder's lock. {_ADVICE}")
 
 
 @contextmanager
-def _taking_turns(app: Path) -> Iterator[None]:
+def _taking_a_turn(app: Path) -> Iterator[bool]:
     """Lock the folder itself, which leaves no file, and which a killed writer gives up."""
+    has_turn = True
     with ExitStack() as stack:
-        with suppress(ImportError, OSError):  # Windows and some file systems have no such lock
+        try:
             import fcntl
 
             folder = os.open(app, os.O_RDONLY)
             stack.callback(os.close, folder)
-            fcntl.flock(folder, fcntl.LOCK_EX)
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
             # Closing alone would leave the lock with any child that was forked meanwhile.
             stack.callback(fcntl.flock, folder, fcntl.LOCK_UN)
-        yield
+        except (ImportError, OSError) as error:  # Windows and some file systems have no such lock
+            has_turn = not isinstance(error, BlockingIOError)
+        yield has_turn
 
 
 def _replace_seed(files: dict[str, str], app: Path) -> None:
