@@ -6,13 +6,18 @@ Docker runs unmodified Harbor on `--network none` exports. Podman runs the uncha
 import json
 import os
 import re
+import shutil
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from pathlib import Path
 from subprocess import check_output
 
 import pytest
 from pf_drift import Problem
+from pf_drift.jobs.verdict import AGENTS_OWN
 from pf_drift.task import TASK, generate
+
+from gate_recipe import run_gate_recipe
 
 PODMAN = "-e", "offline_podman:OfflinePodman"
 REPORT = "artifacts/app/output/drift.json"
@@ -102,6 +107,15 @@ def test_lint_finds_nothing_in_an_export(harbor, pf_drift, tmp_path, kind, netwo
     assert lint.returncode == 0
 
 
+def test_the_agents_own_exceptions_are_those_whose_reward_harbor_keeps():
+    script = """
+from harbor.models.trial.error_policy import ERROR_POLICIES
+print(*(name for name, policy in ERROR_POLICIES.items() if policy.has_valid_reward))
+"""
+    python = Path(shutil.which("harbor")).with_name("python")
+    assert set(check_output([python, "-c", script], text=True).split()) == AGENTS_OWN
+
+
 @pytest.fixture(scope="module")
 def five_seeds(export_for_docker, tmp_path_factory):
     dataset = export_for_docker(tmp_path_factory.mktemp("dataset"), "2-4")
@@ -147,6 +161,20 @@ def test_a_diff_is_partial_and_a_resumed_job_is_whole(
     harbor("job", "resume", "-p", oracle_job, "-f", "ApiError", "-f", "CancelledError")
     assert cut_off.exists()
     assert gate(oracle_job) == (0, [3, 2], 0, [])
+
+
+def test_the_manuals_gate_passes_the_oracle_against_nop_and_fails_the_reverse(
+    export_for_docker, run_job, tmp_path
+):
+    def gate(name, baseline, candidate):
+        shutil.copytree(baseline, tmp_path / name / "jobs/baseline")
+        shutil.copytree(candidate, tmp_path / name / "jobs/candidate")
+        return run_gate_recipe(tmp_path / name, Path(os.environ["PF_DRIFT"]).parent)
+
+    dataset = export_for_docker(tmp_path / "dataset", "101-106", "messy")
+    nop, oracle = (run_job(dataset, "-a", agent, "-n", "2") for agent in ("nop", "oracle"))
+    assert gate("gain", nop, oracle) == (0, ["better"])
+    assert gate("loss", oracle, nop) == (1, ["worse"])
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from pf_drift import export, signals
@@ -24,7 +25,7 @@ from pf_drift.jobs.summary import gate_failures, summarize
 from pf_drift.problem import Problem
 from pf_drift.shapes import Summary
 from pf_drift.task import submission
-from pf_drift.text import lines_to_text, printable
+from pf_drift.text import code, lines_to_text, printable
 
 _MAX_FAILURES = 20  # that `check` prints
 
@@ -58,11 +59,12 @@ def _export(args: Namespace) -> int:
 def _print_and_gate(
     summary: Summary, named: Labels, as_text: Callable[[], str], args: Namespace
 ) -> int:
+    gate = partial(gate_failures, summary, named.names, args.fail_under, args.require_solved)
     if args.json:
         print(json.dumps(summary, indent=2))
     else:
-        print(render_markdown(summary, named) if args.markdown else as_text())
-    failures = list(gate_failures(summary, named.names, args.fail_under, args.require_solved))
+        print(render_markdown(summary, named, list(gate(code))) if args.markdown else as_text())
+    failures = list(gate(str))
     for failure in failures:
         _complain(f"FAILED: {failure}")
     if failures and args.json:  # the other forms have listed these

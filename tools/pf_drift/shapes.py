@@ -1,6 +1,8 @@
 """The JSON that `check`, `report` and `try` print. A key, once released, stays."""
 
-from typing import TypedDict
+from typing import Literal, TypedDict
+
+Verdict = Literal["better", "worse", "undecided", "interrupted", "no_common_seeds"]
 
 
 class ShellRun(TypedDict):
@@ -110,6 +112,7 @@ class Comparison(Differences):
     # Indexes into the summary's agents.
     baseline: int
     other: int
+    verdict: Verdict  # on the other row, by the share fully solved
     errored_as_0: Differences | None  # on the seeds that both ran; None if none of those errored
     tasks_differ: int  # seeds that both ran, on which the two rows' task differs
     conditions_differ: list[str]  # fields of the trials' config and locks

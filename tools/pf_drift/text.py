@@ -16,6 +16,10 @@ def first_word(text: str) -> str:
     return re.sub(r"(?s)[=\s].*", "...", text)
 
 
+def count_seeds(count: int) -> str:
+    return f"{count} seed{'s' * (count != 1)}"
+
+
 def lines_to_text(lines: list[str]) -> str:
     return "\n".join(map(printable, lines))
 
@@ -27,13 +31,13 @@ def align(rows: Sequence[Sequence[object]]) -> str:
 
 
 def code(text: str) -> str:
-    """A table's cell as a code span, where no link, mention, tag or emphasis takes effect."""
+    """A name as a code span, where no link, mention, tag or emphasis takes effect."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     space = " " if "`" in text else ""
-    escaped = printable(text).replace("|", r"\|")
-    return f"{fence}{space}{escaped}{space}{fence}" if text else ""
+    return f"{fence}{space}{printable(text)}{space}{fence}" if text else ""
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+    escaped = [[str(cell).replace("|", r"\|") for cell in line] for line in lines]
+    return "\n".join(f"| {' | '.join(line)} |" for line in escaped)

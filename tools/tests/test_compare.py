@@ -82,6 +82,7 @@ def test_rows_are_compared_with_the_first_of_their_kind_on_shared_seeds(job):
         "conditions_differ": [],
         "conditions_unknown": False,
         "regraded": False,
+        "verdict": "undecided",
     }
 
 
@@ -147,7 +148,7 @@ def test_names_stay_text(job, report):
     lines = report(folder, "--markdown")[1].splitlines()
     name = r"`` <b>@x\|`y`\n\x1b[2J\ud800 ``"
     assert lines[2].startswith(f"| {name} | 1 | 1 | 0 | 0.500 (0.055 to 0.945) |")
-    assert lines[7] == f"| `a` | {name} | reward | 1 | +0.500 | 1 | 0 | 0 | 1 |"
+    assert lines[9] == f"| `a` | {name} | reward | 1 | +0.500 | 1 | 0 | 0 | 1 |"
 
 
 @pytest.mark.parametrize(
@@ -168,6 +169,16 @@ def test_the_gate(job, report, rewards, unfinished, least, why):
     assert bool(err) == bool(why)
     assert why in err
     assert json.loads(out)["unfinished"] == unfinished
+
+
+def test_markdown_shows_each_failed_gate_and_its_names_stay_text(job, report):
+    rewards = 1, 1, None
+    folder = job("j", [trial(*pair, agent="<b>@x|y") for pair in enumerate(rewards)], unfinished=1)
+    status, out, err = report(folder, "--markdown", "--require-solved", "0.9")
+    reason = "has a fully solved share of 0.666667, under 0.9, with 1 errored counted as 0"
+    assert (status, err) == (1, f"FAILED: <b>@x|y {reason}\nFAILED: unfinished trials: 1\n")
+    assert out.endswith(f"\n\n**FAILED:** `<b>@x|y` {reason}\n\n**FAILED:** unfinished trials: 1\n")
+    assert "FAILED" not in report(folder, "--markdown")[1]
 
 
 @pytest.mark.parametrize("least", ["nan", "90", "90%", "-1", "0,9"])
@@ -237,8 +248,9 @@ def test_half_marks_put_the_two_measures_in_opposite_order(job, report):
     few = job("few", [trial(seed, float(seed < 4)) for seed in range(20)])
     halves = job("halves", [trial(seed, 0.5) for seed in range(20)])
     assert (
-        "  reward: mean difference +0.300; seeds: 16 better, 4 worse, 0 the same; p = 0.0118\n"
-        "  fully solved: mean difference -0.200; seeds: 0 better, 4 worse, 16 the same; p = 0.125\n"
+        "  reward: mean difference +0.300; 20 seeds: 16 better, 4 worse, 0 the same; p = 0.0118\n"
+        "  fully solved: mean difference -0.200; 20 seeds: 0 better, 4 worse, 16 the same; "
+        "p = 0.125\n"
     ) in report(few, halves)[1]
     markdown = report(few, halves, "--markdown")[1]
     assert "| fully solved | 20 | -0.200 | 0 | 4 | 16 | 0.125 |" in markdown

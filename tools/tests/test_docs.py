@@ -42,7 +42,11 @@ def test_the_readmes_loop_pays_an_agent_that_knows_only_its_prompt(capsys):
 
     [code] = re.findall(r"(?s)```python\n(.*?)```", README)
     exec(code.replace("...", "agent(prompt)"), {"agent": agent})
-    assert "'reward': 1.0" in capsys.readouterr().out
+    exec(code, {})
+    solved, idle = capsys.readouterr().out.splitlines()
+    assert "'reward': 1.0" in solved
+    assert solved.endswith("fully solved: True")
+    assert idle.endswith("fully solved: False")
 
 
 def test_the_trap_table_has_each_solutions_metric_causes_and_kinds():

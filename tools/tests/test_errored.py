@@ -34,8 +34,8 @@ def test_an_agent_that_errors_where_the_other_solves_is_worse(steady_and_crashin
 
 def test_text_and_markdown_say_how_many_errored_and_compare_again(steady_and_crashing, report):
     assert (
-        "  reward, errored as 0: mean difference -0.550; seeds: 6 better, 14 worse, 0 the same; "
-        "p = 0.115\n  fully solved, errored as 0: mean difference -0.400; seeds: 6 better, "
+        "  reward, errored as 0: mean difference -0.550; 20 seeds: 6 better, 14 worse, 0 the same; "
+        "p = 0.115\n  fully solved, errored as 0: mean difference -0.400; 20 seeds: 6 better, "
         "14 worse, 0 the same; p = 0.115\n"
         "  note: 14 errored against 0, on the 20 seeds that both ran\n"
     ) in report(*steady_and_crashing)[1]

@@ -71,6 +71,7 @@ def test_a_diff_is_partial_and_so_is_its_regrade(job, gate, report):
         _, out, err = report(again, "--require-solved", "0", *form)
         assert out.count(" is partial: it may lack trials that cannot be counted") == 1
         assert err.startswith(f"FAILED: {again} is partial: it may lack trials")
+    assert f"**FAILED:** `{again}` is partial" in out
 
 
 def test_a_source_is_found_by_its_id_at_its_path_or_beside_the_job(job, gate, tmp_path):
@@ -169,10 +170,10 @@ def as_locked(key, digest):
 
 @pytest.fixture
 def locked(job):
-    def locked(name, task="t", harbor="0.26.0", retries=0, keys=None, **files):
+    def locked(name, task="t", harbor="0.26.0", retries=0, lists=None, keys=None, **files):
         files = {key: as_locked(key, digest) for key, digest in files.items()}
         folder = job(name, [trial(1, 1) | (keys or {})], locks=[lock(task, **files)])
-        own = {"harbor": {"version": harbor}, "retry": {"max_retries": retries}}
+        own = {"harbor": {"version": harbor}, "retry": {"max_retries": retries} | (lists or {})}
         return write(folder, {"lock.json": json.dumps(own)})
 
     return locked
@@ -192,6 +193,23 @@ def locked(job):
 )
 def test_a_comparison_names_what_only_the_locks_record(locked, old, new, fields):
     assert differences(locked("old", **old), locked("new", **new)) == (0, fields)
+
+
+@pytest.mark.parametrize("key", ["include_exceptions", "exclude_exceptions"])
+@pytest.mark.parametrize(
+    ("retries", "old", "new", "is_named"),
+    [
+        (2, ["A"], ["B"], True),
+        (2, None, ["B"], True),
+        (2, ["A", "B"], ["B", "A", "A"], False),
+        (2, None, [], False),
+        (0, ["A"], ["B"], False),
+    ],
+)
+def test_the_retry_lists_count_where_there_are_retries(locked, key, retries, old, new, is_named):
+    first = locked("old", retries=retries, lists={key: old})
+    second = locked("new", retries=retries, lists={key: new})
+    assert differences(first, second) == (0, [f"retry.{key}"] * is_named)
 
 
 @pytest.mark.parametrize(("checksum", "seeds"), [("a", 0), ("b", 1)])
@@ -258,6 +276,22 @@ def test_a_regrade_has_its_own_verifier(unusual):
     again = regrade("again", unusual, task="t")
     edit_config(again, verifier={"disable": True}, environment={"type": "podman"})
     assert differences(unusual, again) == (0, ["verifier.disable", "verifier.env"])
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("verifier_timeout_multiplier", 2),
+        ("override_error_policy", {"BadGatewayError": {"has_valid_reward": False}}),
+    ],
+)
+def test_a_regrade_has_its_own_grading_even_with_its_first_run_gone(locked, field, value):
+    plain, first = locked("plain"), edit_config(locked("first"), **{field: value})
+    again = regrade("again", first, task="t")
+    assert differences(plain, again) == (0, [])
+    assert differences(first, again) == (0, [field])
+    shutil.rmtree(first)
+    assert differences(plain, edit_config(again, **{field: value})) == (0, [field])
 
 
 def test_with_its_first_run_gone_a_regrades_conditions_are_unknown(locked, unusual, report):

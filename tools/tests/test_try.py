@@ -287,6 +287,11 @@ def test_each_form_has_the_gate_and_no_argument(run, form):
     assert err.startswith("tried 100 of 100 seeds\nFAILED: sh has a mean reward of 0,")
 
 
+def test_markdown_shows_a_failed_gate(run):
+    _, out, _ = run("--seeds", "1", "--markdown", "--require-solved", "0.5", script=":")
+    assert "\n\n**FAILED:** `sh` has a fully solved share of 0, under 0.5" in out
+
+
 def test_workers_run_side_by_side(run):
     script = "touch w$$; until [ $(ls w* | wc -l) -ge 3 ]; do sleep 0.1; done"
     _, out, _ = run("--seeds", "1-3", "--workers", "3", "--timeout", "20", "--json", script=script)

@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from statistics import fmean
 
-from pf_drift.jobs.conditions import differing, differing_where_known
+from pf_drift.jobs.conditions import differing, differing_where_known, is_grading
 from pf_drift.jobs.stats import by_seed, is_solved, sign_test
 from pf_drift.jobs.trial import Trial
+from pf_drift.jobs.verdict import decide, is_interrupted
 from pf_drift.shapes import Comparison, Difference, Differences
 
 
 class _Scores:
-    """Each seed's mean reward and share fully solved, from trials' seeds and rewards."""
+    """Each seed's mean reward and share fully solved. An errored trial counts as 0."""
 
-    def __init__(self, rewards: list[tuple[int, float]]) -> None:
+    def __init__(self, trials: list[Trial]) -> None:
+        rewards = [(trial.seed, trial.reward or 0) for trial in trials]
         self.rewards = by_seed(rewards)
         self.solved = by_seed((seed, is_solved(reward)) for seed, reward in rewards)
 
@@ -23,11 +25,12 @@ class _Row:
     """What a comparison needs of a row's trials, worked out once, as a baseline serves many."""
 
     def __init__(self, trials: list[Trial]) -> None:
-        scored = [(trial.seed, trial.rewards["reward"]) for trial in trials if trial.rewards]
-        zeros = [(trial.seed, 0.0) for trial in trials if not trial.rewards]
-        self.scored = _Scores(scored)
-        self.errored_as_0 = _Scores(scored + zeros)
-        self.errored_seeds = {seed for seed, _ in zeros}
+        self.scored = _Scores([trial for trial in trials if trial.rewards])
+        self.errored_as_0 = _Scores(trials)
+        self.uninterrupted = _Scores(
+            [trial for trial in trials if not is_interrupted(trial.reward, trial.exception)]
+        )
+        self.errored_seeds = {trial.seed for trial in trials if not trial.rewards}
         self.ran: dict[int, list[Trial]] = defaultdict(list)  # by seed
         for trial in trials:
             self.ran[trial.seed].append(trial)
@@ -74,7 +77,7 @@ def _conditions_differ(first: _Row, second: _Row) -> list[str]:
     if first.are_conditions_known and second.are_conditions_known:
         return sorted(names | differing_where_known(first.locked, second.locked))
     # The rest is a regrade's own, and not its agent's run.
-    return sorted(name for name in names if name.startswith(("agent.", "verifier.")))
+    return sorted(name for name in names if name.startswith("agent.") or is_grading(name))
 
 
 def compare(rows: list[list[Trial]]) -> Iterator[Comparison]:
@@ -85,14 +88,15 @@ def compare(rows: list[list[Trial]]) -> Iterator[Comparison]:
         if first is other:
             continue
         seeds = other.ran.keys() & first.ran.keys()
-        errored_as_0 = None
-        if seeds & first.errored_seeds or seeds & other.errored_seeds:
-            errored_as_0 = _differences(first.errored_as_0, other.errored_as_0)
+        has_errors = seeds & first.errored_seeds or seeds & other.errored_seeds
+        errored_as_0 = _differences(first.errored_as_0, other.errored_as_0)
+        uninterrupted = _difference(first.uninterrupted.solved, other.uninterrupted.solved)
         yield {
             "baseline": baseline,
             "other": index,
+            "verdict": decide(errored_as_0["solved"], uninterrupted),
             **_differences(first.scored, other.scored),
-            "errored_as_0": errored_as_0,
+            "errored_as_0": errored_as_0 if has_errors else None,
             "tasks_differ": sum(_task_differs(first.ran[seed], other.ran[seed]) for seed in seeds),
             "conditions_differ": _conditions_differ(first, other),
             "conditions_unknown": not (first.are_conditions_known and other.are_conditions_known),

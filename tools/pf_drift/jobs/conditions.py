@@ -35,10 +35,15 @@ def read_conditions(config: dict[str, Any]) -> Conditions:
     )
 
 
-def with_verifier_of(regrade: Conditions, first_run: Conditions) -> Conditions:
-    """A regrade's own `verifier.*` fields, and all others from the run that its agent made."""
-    own = {(name, value) for name, value in regrade if name.startswith("verifier.")}
-    kept = {(name, value) for name, value in first_run if not name.startswith("verifier.")}
+def is_grading(name: str) -> bool:
+    """Whether a field decides how a trial is graded, so that a regrade has its own."""
+    return name.startswith(("verifier.", "verifier_timeout_multiplier", "override_error_policy"))
+
+
+def with_grading_of(regrade: Conditions, first_run: Conditions) -> Conditions:
+    """A regrade's own grading, and all other fields from the run that its agent made."""
+    own = {(name, value) for name, value in regrade if is_grading(name)}
+    kept = {(name, value) for name, value in first_run if not is_grading(name)}
     return frozenset(own | kept)
 
 

@@ -49,10 +49,13 @@ def read_job_lock(folder: Path) -> Conditions:
     try:
         lock = read_if_there(folder / "lock.json")
         version = lookup(lock, "harbor.version", str)
-        fields = {
+        fields: dict[str, object] = {
             "harbor.version": version and tuple(version.split(".")[:2]),
             "retry.max_retries": lookup(lock, "retry.max_retries", int),
         }
+        if fields["retry.max_retries"]:
+            for name in "retry.include_exceptions", "retry.exclude_exceptions":
+                fields[name] = frozenset(lookup(lock, name, list) or [])  # to Harbor, null is empty
     except (*DAMAGE, OSError):
         return frozenset()
     return frozenset((name, value) for name, value in fields.items() if value is not None)

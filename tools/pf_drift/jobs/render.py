@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Literal
 
 from pf_drift.jobs.labels import Labels
+from pf_drift.jobs.verdict import on_common_seeds, verdict_sentence
 from pf_drift.shapes import AgentRow, Comparison, Difference, Estimate, Summary, TrialToOpen
-from pf_drift.text import align, code, lines_to_text, markdown_table
+from pf_drift.text import align, code, count_seeds, lines_to_text, markdown_table
 
 _RATES: dict[Literal["mean_reward", "solved", "as_of_and_weights", "breaches_exact"], str] = {
     "mean_reward": "mean reward",
@@ -17,10 +18,6 @@ _RATES: dict[Literal["mean_reward", "solved", "as_of_and_weights", "breaches_exa
 
 def _counts(found: dict[str, int]) -> str:
     return ", ".join(f"{name} {count}" for name, count in found.items())
-
-
-def _seeds(count: int) -> str:
-    return f"{count} seed{'s' * (count != 1)}"
 
 
 def _usage(row: AgentRow) -> str:
@@ -46,21 +43,16 @@ def _rate(rate: Estimate, form: str) -> str:
     return form.format(*(f"{figure:.3f}" for figure in (value, rate["low"], rate["high"])))
 
 
-def _difference(pair: Difference) -> str:
-    return "none" if pair["mean_difference"] is None else f"{pair['mean_difference']:+.3f}"
-
-
 def _measures(pair: Comparison) -> Iterator[tuple[str, int, Difference]]:
-    """Each measure's name, number of seeds and difference."""
+    """The name, number of seeds and difference of each measure that has a seed."""
     for suffix, found in ("", pair), (", errored as 0", pair["errored_as_0"]):
-        if found:
+        if found and found["seeds"]:
             yield f"reward{suffix}", found["seeds"], found
             yield f"fully solved{suffix}", found["seeds"], found["solved"]
 
 
 def _errored(row: AgentRow, on_seeds_of: AgentRow) -> int:
-    seeds = {trial["seed"] for trial in on_seeds_of["trials"]}
-    return sum(trial["reward"] is None and trial["seed"] in seeds for trial in row["trials"])
+    return sum(trial["reward"] is None for trial in on_common_seeds(row, on_seeds_of))
 
 
 def _notes(pair: Comparison, rows: list[AgentRow], quote: Callable[[str], str]) -> Iterator[str]:
@@ -68,7 +60,7 @@ def _notes(pair: Comparison, rows: list[AgentRow], quote: Callable[[str], str]) 
     if pair["errored_as_0"]:
         other, baseline = rows[pair["other"]], rows[pair["baseline"]]
         counts = f"{_errored(other, baseline)} errored against {_errored(baseline, other)}"
-        yield f"{counts}, on the {_seeds(both_ran)} that both ran"
+        yield f"{counts}, on the {count_seeds(both_ran)} that both ran"
     if seeds := pair["tasks_differ"]:
         yield f"the task differs on {seeds} of {both_ran} seeds: another version, network or edit"
     if fields := pair["conditions_differ"]:
@@ -101,7 +93,7 @@ def _closing(summary: Summary, labels: Labels, quote: Callable[[str], str]) -> I
 
 
 def rate_lines(row: AgentRow, label: str) -> list[str]:
-    seeds = f", on {_seeds(row['seeds'])}" if row["seeds"] else ""
+    seeds = f", on {count_seeds(row['seeds'])}" if row["seeds"] else ""
     form = "{}  (95%: {} to {})"
     rates = [("", name, _rate(rate, form)) for key, name in _RATES.items() if (rate := row[key])]
     notes = {
@@ -131,9 +123,11 @@ def render_text(summary: Summary, labels: Labels) -> str:
     ]
     for pair in summary["comparisons"]:
         lines = [f"{names[pair['other']]} against {names[pair['baseline']]}"]
-        for measure, _, found in _measures(pair):
+        lines.append(f"  {verdict_sentence(pair, summary['agents'], names, str)}")
+        for measure, seeds, found in _measures(pair):
+            mean = f"mean difference {found['mean_difference']:+.3f}"
             split = "{better} better, {worse} worse, {same} the same; p = {p:.3g}".format_map(found)
-            lines.append(f"  {measure}: mean difference {_difference(found)}; seeds: {split}")
+            lines.append(f"  {measure}: {mean}; {count_seeds(seeds)}: {split}")
         lines += [f"  note: {note}" for note in _notes(pair, summary["agents"], str)]
         parts.append(lines_to_text(lines))
     unfinished = [f"  open {path}" for path in summary["unfinished_trials"]]
@@ -145,33 +139,34 @@ def _interval(rate: Estimate | None) -> str:
     return _rate(rate, "{} ({} to {})") if rate else ""
 
 
-def render_markdown(summary: Summary, labels: Labels) -> str:
-    names = list(map(code, labels.names))
+def _markdown_comparison(pair: Comparison, rows: list[AgentRow], names: list[str]) -> Iterator[str]:
+    other, baseline = code(names[pair["other"]]), code(names[pair["baseline"]])
+    yield verdict_sentence(pair, rows, names, code)
+    header = ["agent", "against", "measure", "seeds", "mean difference"]
+    measures = [
+        [
+            *(other, baseline, measure, seeds, f"{found['mean_difference']:+.3f}"),
+            *(found["better"], found["worse"], found["same"], f"{found['p']:.3g}"),
+        ]
+        for measure, seeds, found in _measures(pair)
+    ]
+    if measures:
+        yield markdown_table([*header, "better", "worse", "same", "p"], measures)
+    yield from (f"For {other} against {baseline}, {note}." for note in _notes(pair, rows, code))
+
+
+def render_markdown(summary: Summary, labels: Labels, failed_gates: list[str]) -> str:
     rates = ["agent", "seeds", "scored", "errored", *(f"{name} (95%)" for name in _RATES.values())]
     agents = [
-        [name, row["seeds"], row["scored"], row["errored"]]
+        [code(name), row["seeds"], row["scored"], row["errored"]]
         + [_interval(row[key]) for key in _RATES]
         + [code(_counts(row["causes"])), code(_counts(row["exceptions"]))]
         + [code(_usage(row)), code(_total_cost(row))]
-        for name, row in zip(names, summary["agents"], strict=True)
+        for name, row in zip(labels.names, summary["agents"], strict=True)
     ]
     notes = ["causes", "exceptions", "per scored trial", "total cost"]
     parts = [markdown_table([*rates, *notes], agents)]
-    if comparisons := summary["comparisons"]:
-        header = ["agent", "against", "measure", "seeds", "mean difference"]
-        pairs = [
-            [
-                *(names[pair["other"]], names[pair["baseline"]], measure, seeds),
-                *(_difference(found), found["better"], found["worse"], found["same"]),
-                f"{found['p']:.3g}",
-            ]
-            for pair in comparisons
-            for measure, seeds, found in _measures(pair)
-        ]
-        parts.append(markdown_table([*header, "better", "worse", "same", "p"], pairs))
-    parts += [
-        f"For {names[pair['other']]} against {names[pair['baseline']]}, {note}."
-        for pair in comparisons
-        for note in _notes(pair, summary["agents"], code)
-    ]
-    return "\n\n".join([*parts, *_closing(summary, labels, code)])
+    for pair in summary["comparisons"]:
+        parts += _markdown_comparison(pair, summary["agents"], labels.names)
+    parts += [line for line in _closing(summary, labels, code) if line not in failed_gates]
+    return "\n\n".join([*parts, *(f"**FAILED:** {reason}" for reason in failed_gates)])

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pf_drift.errors import UsageError
-from pf_drift.jobs.conditions import with_verifier_of
+from pf_drift.jobs.conditions import with_grading_of
 from pf_drift.jobs.harbor_json import DAMAGE, lookup, read_if_there, reading
 from pf_drift.jobs.read import Job, read_job
 from pf_drift.jobs.trial import Trial
@@ -42,7 +42,7 @@ def _as_first_run(trial: Trial, source: Trial | None, is_diff: bool) -> Trial:
     if source and source.are_conditions_known:
         return replace(
             trial,
-            conditions=with_verifier_of(trial.conditions, source.conditions),
+            conditions=with_grading_of(trial.conditions, source.conditions),
             lock=trial.lock._replace(texts=source.lock.texts),
             job_lock=source.job_lock,
         )

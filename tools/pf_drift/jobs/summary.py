@@ -23,7 +23,7 @@ def _mean_of(figures: Iterable[float | None]) -> float | None:
 def _outcome(trial: Trial) -> TrialToOpen:
     return {
         "trial": trial.name,
-        "reward": trial.rewards["reward"] if trial.rewards else None,
+        "reward": trial.reward,
         "causes": trial.causes,
         "exception": trial.exception,
     }
@@ -103,7 +103,11 @@ def summarize(paths: list[Path], redactor: Redactor) -> Summary:
 
 
 def gate_failures(
-    summary: Summary, labels: list[str], min_reward: Fraction | None, min_solved: Fraction | None
+    summary: Summary,
+    labels: list[str],
+    min_reward: Fraction | None,
+    min_solved: Fraction | None,
+    quote: Callable[[str], str],
 ) -> Iterator[str]:
     """Why these jobs do not pass `--fail-under` and `--require-solved`, where either is given."""
     rows = summary["agents"]
@@ -115,11 +119,11 @@ def gate_failures(
             seeds = by_seed((t["seed"], measure(t["reward"] or 0)) for t in row["trials"])
             if (mean := sum(seeds.values()) / len(seeds)) < limit:
                 yield (
-                    f"{label} has {name} of {float(mean):.6g}, under {float(limit):g}, "
+                    f"{quote(label)} has {name} of {float(mean):.6g}, under {float(limit):g}, "
                     f"with {row['errored']} errored counted as 0"
                 )
     if summary["unfinished"]:
         yield f"unfinished trials: {summary['unfinished']}"
-    yield from map(partial_note, summary["partial_jobs"])
+    yield from (partial_note(quote(job)) for job in summary["partial_jobs"])
     if not any(row["scored"] for row in rows):
         yield "no trial of this task was scored"

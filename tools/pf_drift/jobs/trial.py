@@ -45,6 +45,10 @@ class Trial:
     source_id: str | None = None  # of the trial that it grades again
     is_regraded: bool = False  # by `harbor job regrade`, which drops most conditions
 
+    @property
+    def reward(self) -> float | None:
+        return self.rewards["reward"] if self.rewards else None
+
 
 def _amount(result: dict[str, Any], *keys: str) -> float | None:
     """The sum of those of the agent's figures that Harbor has."""
