@@ -27,10 +27,8 @@ class _Row:
     def __init__(self, trials: list[Trial]) -> None:
         self.scored = _Scores([trial for trial in trials if trial.rewards])
         self.errored_as_0 = _Scores(trials)
-        self.uninterrupted = _Scores(
-            [trial for trial in trials if not is_interrupted(trial.reward, trial.exception)]
-        )
-        self.errored_seeds = {trial.seed for trial in trials if not trial.rewards}
+        uninterrupted = [t for t in trials if not is_interrupted(t.reward, t.exception)]
+        self.uninterrupted = _Scores(uninterrupted)
         self.ran: dict[int, list[Trial]] = defaultdict(list)  # by seed
         for trial in trials:
             self.ran[trial.seed].append(trial)
@@ -88,7 +86,7 @@ def compare(rows: list[list[Trial]]) -> Iterator[Comparison]:
         if first is other:
             continue
         seeds = other.ran.keys() & first.ran.keys()
-        has_errors = seeds & first.errored_seeds or seeds & other.errored_seeds
+        has_errors = any(not t.rewards for seed in seeds for t in first.ran[seed] + other.ran[seed])
         errored_as_0 = _differences(first.errored_as_0, other.errored_as_0)
         uninterrupted = _difference(first.uninterrupted.solved, other.uninterrupted.solved)
         yield {

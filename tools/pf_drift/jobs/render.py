@@ -51,16 +51,12 @@ def _measures(pair: Comparison) -> Iterator[tuple[str, int, Difference]]:
             yield f"fully solved{suffix}", found["seeds"], found["solved"]
 
 
-def _errored(row: AgentRow, on_seeds_of: AgentRow) -> int:
-    return sum(trial["reward"] is None for trial in on_common_seeds(row, on_seeds_of))
-
-
 def _notes(pair: Comparison, rows: list[AgentRow], quote: Callable[[str], str]) -> Iterator[str]:
     both_ran = (pair["errored_as_0"] or pair)["seeds"]
     if pair["errored_as_0"]:
-        other, baseline = rows[pair["other"]], rows[pair["baseline"]]
-        counts = f"{_errored(other, baseline)} errored against {_errored(baseline, other)}"
-        yield f"{counts}, on the {count_seeds(both_ran)} that both ran"
+        sides = on_common_seeds(pair, rows)
+        ours, theirs = (sum(trial["reward"] is None for trial in trials) for trials in sides)
+        yield f"{ours} errored against {theirs}, on the {count_seeds(both_ran)} that both ran"
     if seeds := pair["tasks_differ"]:
         yield f"the task differs on {seeds} of {both_ran} seeds: another version, network or edit"
     if fields := pair["conditions_differ"]:

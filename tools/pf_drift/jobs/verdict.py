@@ -39,14 +39,16 @@ def decide(errored_as_0: Difference, uninterrupted: Difference) -> Verdict:
     return reading if reading == _reading(uninterrupted) else "interrupted"
 
 
-def on_common_seeds(row: AgentRow, rival: AgentRow) -> list[TrialEntry]:
-    seeds = {trial["seed"] for trial in rival["trials"]}
-    return [trial for trial in row["trials"] if trial["seed"] in seeds]
+def on_common_seeds(pair: Comparison, rows: list[AgentRow]) -> list[list[TrialEntry]]:
+    """The other row's trials and the baseline's, on the seeds that both ran."""
+    ours, theirs = rows[pair["other"]]["trials"], rows[pair["baseline"]]["trials"]
+    seeds = {trial["seed"] for trial in ours} & {trial["seed"] for trial in theirs}
+    return [[trial for trial in trials if trial["seed"] in seeds] for trials in (ours, theirs)]
 
 
-def _interruptions(row: AgentRow, rival: AgentRow, quote: Callable[[str], str]) -> str:
-    trials = [t for t in on_common_seeds(row, rival) if is_interrupted(t["reward"], t["exception"])]
-    counts = Counter(trial["exception"] or "errored" for trial in trials)
+def _interruptions(trials: list[TrialEntry], quote: Callable[[str], str]) -> str:
+    found = [trial for trial in trials if is_interrupted(trial["reward"], trial["exception"])]
+    counts = Counter(trial["exception"] or "errored" for trial in found)
     return ", ".join(f"{count} {quote(name)}" for name, count in counts.most_common()) or "none"
 
 
@@ -61,11 +63,10 @@ def verdict_sentence(
     if pair["verdict"] == "undecided":
         return f"On {seeds}, {other} and {baseline} show no clear difference in what they solve."
     if pair["verdict"] == "interrupted":
-        ours, theirs = rows[pair["other"]], rows[pair["baseline"]]
+        ours, theirs = (_interruptions(trials, quote) for trials in on_common_seeds(pair, rows))
         return (
             "The conclusion depends on trials that an outage may have interrupted "
-            f"({_interruptions(ours, theirs, quote)} for {other}; "
-            f"{_interruptions(theirs, ours, quote)} for {baseline}), so run those trials again."
+            f"({ours} for {other}; {theirs} for {baseline}), so run those trials again."
         )
     winner = other if pair["verdict"] == "better" else baseline
     losses, wins = sorted((every_trial["solved"]["better"], every_trial["solved"]["worse"]))
