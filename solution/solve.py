@@ -1,6 +1,6 @@
-"""Write APP/output/drift.json: a household's weights, drift and band breaches.
+"""Write a household's weights, drift and band breaches to APP/output/drift.json.
 
-The calculation is `net_lots` and `analyze`, at the top. The rest reads and checks the files.
+It reads portfolio/holdings.csv, portfolio/accounts.csv, policy/ips.yaml and data/prices/*.csv.
 """
 
 import argparse
@@ -8,13 +8,13 @@ import csv
 import json
 import math
 import re
-import textwrap
 import unicodedata
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
 from functools import lru_cache
 from io import BytesIO, StringIO
+from itertools import filterfalse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeAlias
@@ -26,7 +26,9 @@ Numbers: TypeAlias = "pd.Series[float]"
 Column: TypeAlias = "pd.Series[Any]"
 Report = dict[str, Any]
 
-DUST = 1e-12  # floating-point noise: a drift this near a band is on it
+# In floats 0.65 - 0.6 > 0.05, so the instruction says that a drift this near a band is on it.
+# That is far above such noise, and under a cent in any household of less than ten billion.
+DUST = 1e-12
 
 
 class Policy(NamedTuple):
@@ -78,11 +80,11 @@ def load(app: Path) -> tuple[pd.DataFrame, Numbers, pd.DataFrame, Policy]:
     holdings = app / "portfolio/holdings.csv"
     accounts = app / "portfolio/accounts.csv"
     ips = app / "policy/ips.yaml"
-    currencies: set[str] = set()  # those that the files read so far have named
+    seen = Currencies(words=set(), signs={})
 
     policy = read_policy(ips)
-    listed = read_accounts(accounts, currencies)
-    lots = read_holdings(holdings, currencies)
+    listed = read_accounts(accounts, seen)
+    lots = read_holdings(holdings, seen)
     unlisted = lots["account_id"][~lots["account_id"].isin(listed.index)]
     refuse_any(unlisted, f"{holdings}: account is not listed in accounts.csv", "add it there")
     refuse_summary_rows(accounts, listed, lots)
@@ -94,7 +96,7 @@ def load(app: Path) -> tuple[pd.DataFrame, Numbers, pd.DataFrame, Policy]:
     untargeted = lots["sleeve"][~lots["sleeve"].isin(policy.targets.index)]
     refuse_any(untargeted, f"{ips}: a held ticker's sleeve has no target", "give it one, if only 0")
 
-    closes = read_prices(app / "data/prices", lots["ticker"].unique(), currencies)
+    closes = read_prices(app / "data/prices", lots["ticker"].unique(), seen)
     return lots, listed["cash"], closes, policy
 
 
@@ -140,9 +142,8 @@ def one_line(message: str, app: Path) -> str:
     return line[: len(str(app)) + MAX_LINE] + "\n"
 
 
-# The rest is the reader, for households that people wrote. It refuses what it cannot read, and
-# a closed list of signs that a file means something else. docs/oracle-inputs.md lists both, and
-# what it cannot see.
+# The calculation ends here. The reader below refuses what it cannot read, and a closed list of
+# signs that a file means something else. docs/oracle-inputs.md lists both.
 
 MAX_LINE = 490  # characters in a message, besides the folder's path
 USE_ISO = "write dates as YYYY-MM-DD"
@@ -175,38 +176,18 @@ def read_text(path: Path, mebibytes: int) -> str:
 # --- Names and values ---
 
 NOTE = "note|comment|memo|remark"
-INCLUDE = r"(in|ex)clu(d|s)\w+"
-QUALIFIER = (  # may say that a whole position counts for less, more or nothing
-    "side|direction|sign|short(?! name| term)|status|sell|sold|(?<!wash )sale|closed|position type"
-    f"|quantity|quantities|qty|shares|size|fx|vested|unvested|{INCLUDE}|^(unit|currency|ccy)$"
-)
 LOT_DETAIL = (  # differs between lots that do add up
-    r"id|lot(?! type| level)|taxlot|acq|acquir\w+|acquisition|purchas\w+|bought|source|term"
-    "|holding period|cost|basis|covered|(buy|open|trade|grant) date|^(open|opened)$"
+    r"id|lot(?! type| level)|taxlot|acq|acquir\w+|acquisition|purchas\w+|bought|source|term|cost"
+    "|holding period|basis|covered|reinvest|wash|(buy|open|trade|grant) date|^(open|opened)$"
 )
-
-NO_VALUE = ["", "null", "NULL", "NaN", "nan", "N/A", "n/a", "#N/A"]
+NO_VALUE = ["", "null", "NULL", "NaN", "nan", "N/A", "n/a", "#N/A", "#n/a"]
 LETTER = r"[^\W\d_]"
-GAP = " \xa0\u2000-\u200a\u202f\u205f\u3000'\u2019"  # like a comma, these may group thousands
-# These only tell a figure from a word, in values that are never added up.
-DIGITS = rf"(?=[.,]?\d)\d*+(,\d\d)*([,.{GAP}]\d\d\d)*([.,]\d+)?(e[-+]?\d+)?"  # in any grouping
-SYMBOLS = r"[-+\u2212()% $¢-¥\u20a0-\u20cf円元원]*+"  # signs, brackets and currency signs
-CURRENCY_CODE = rf"({LETTER}{{1,3}}\.?{SYMBOLS})?"  # as in USD 500, 500 kr. and R$ 500
-NUMBER = SYMBOLS + DIGITS + SYMBOLS
-FIGURE = SYMBOLS + CURRENCY_CODE + DIGITS + SYMBOLS + CURRENCY_CODE
-YEAR = r"(19|20)\d\d"
-NO_AMOUNT = rf"""(?x)
-    [-+]?[01]([.,]0+)?                                  # a flag
-    | {YEAR} (\.?(0[1-9]|1[0-2])\d*)? (\.0)?            # 2025, 2025.03, 20250313
-    | [a-z]*\d\d?\.{YEAR} | \d{{4}}{YEAR}               # 03.2025, Q1.2025, 13032025
-    | [a-z]+[-.\ ]*(\d\d?|{YEAR}) | \d\d?[-\ ]?[a-z]+   # Mar 25, FY 2024, 13 Mar
-    | [a-z]+-?\d+ | \d+[a-z]                            # a code, such as T-1001 or 401k
-"""
+CAMEL_CASE = "(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z][a-z])"  # as in isShort and FXRate
 
 
 def has_word(name: str, words: str) -> bool:
     """Whether one of the words, or its plural, stands whole in the name."""
-    spaced = " ".join(re.findall(f"{LETTER}+", name.lower()))
+    spaced = " ".join(re.findall(f"{LETTER}+", re.sub(CAMEL_CASE, " ", name))).lower()
     return bool(re.search(rf"\b({words})(e?s)?\b", spaced))
 
 
@@ -219,19 +200,24 @@ def fold(value: str) -> str:
     return unicodedata.normalize("NFKC", value).strip().lower()
 
 
-def is_word(value: str) -> bool:
-    has_letter = re.search(LETTER, value) and value.strip() not in NO_VALUE
-    return bool(has_letter and not is_amount(fold(value)))
+def is_blank(value: str) -> bool:
+    return fold(value).strip("-\u2013\u2014") in NO_VALUE
 
 
-def is_amount(value: str) -> bool:
-    return bool(re.fullmatch(FIGURE, value) and not re.fullmatch(NO_AMOUNT, value))
+def wording(value: str) -> str:
+    """A value's words. Beside a digit, a short word belongs to the figure, as in USD 500."""
+    tokens = [] if is_blank(value) else re.findall(r"[^\W_]+", fold(value))
+    if not all(map(str.isalpha, tokens)):
+        tokens = [token for token in tokens if token.isalpha() and len(token) > 3]
+    return " ".join(tokens)
 
 
-def holds_words(column: Column) -> bool:
-    """Whether a column's first values include a word, and no amount."""
-    values = column.dropna().head(100).astype(str).tolist()
-    return any(map(is_word, values)) and not any(is_amount(fold(value)) for value in values)
+def has_letter(value: str) -> bool:
+    return bool(re.search(LETTER, value)) and not is_blank(value)
+
+
+def first_values(column: Column) -> list[str]:
+    return list(filterfalse(is_blank, column.dropna().head(100).astype(str)))
 
 
 # --- Tables ---
@@ -240,6 +226,16 @@ DATE_NAMES = ["date", "datetime", "timestamp"]
 SPARE = "no header"  # a last column, which takes a trailing separator or shows a value too many
 MULTIPLIER = "^mult$|multiplier"
 CURRENCY = "currency|ccy"
+SIGNS = "$€£¥"
+SYMBOL_NAMES = ["symbol", "ticker"]
+OTHER_SEPARATOR = r"\t|[,;](?! )|([;|]|\D,) *\W?[\d.]+ *([,;|]|$)"  # as in `A;EQ` or `A; EQ; 5`
+
+
+class Currencies(NamedTuple):
+    """Those that the files read so far have named."""
+
+    words: set[str]
+    signs: dict[str, str]  # each with where it stands
 
 
 class Sheet(NamedTuple):
@@ -267,20 +263,23 @@ class Sheet(NamedTuple):
         return not self.is_prices and len(self.names) > len(self.wanted)
 
 
-def read_table(path: Path, keys: list[str], number: str, currencies: set[str]) -> pd.DataFrame:
+def read_table(path: Path, keys: list[str], number: str, seen: Currencies) -> pd.DataFrame:
     """A CSV's rows, with the `keys` columns as text and the `number` column as numbers."""
     text = read_text(path, 256)
     require("\0" not in text, f"{path}: not UTF-8 text, for it holds NUL bytes; save it as UTF-8")
     csv.field_size_limit(max(len(text), csv.field_size_limit()))  # a note may be of any length
     sheet = find_header(path, text, keys, number)
     table = parse_rows(sheet)
-    refuse_short_rows(sheet, table)
+    if table[sheet.names[-1]].hasnans:  # as it has after any caption or short row
+        alone = table.iloc[:, 0][table.iloc[:, 1:].isna().all(axis="columns")].dropna()
+        table = table.drop([row for row, cell in alone.items() if is_caption(str(cell))])
+        refuse_short_rows(sheet, table)
     if table[number].hasnans:
         table = table.dropna(subset=sheet.wanted, how="all")
     if sheet.separator == "," and sheet.has_extras:
         refuse_split_thousands(sheet, table)
-    refuse_two_currency_signs(path, text)
-    refuse_other_units(sheet, table, currencies)
+    refuse_other_units(sheet, table, seen.words)
+    refuse_two_currency_signs(path, text, seen.signs)
     if table[number].dtype.kind not in "if":
         written = table[number].astype(str)
         table[number] = parse_numbers(f"{path}: {number}", written, sheet.separator)
@@ -308,9 +307,11 @@ def find_header(path: Path, text: str, keys: list[str], number: str) -> Sheet:
 
 
 def header_cells(line: str, separator: str, wanted: list[str]) -> list[str]:
-    """A line's cells, spelt as the oracle spells names: `Account ID` is `account_id`."""
+    """A line's cells as names: `Account ID` is `account_id`, but `isShort` keeps its two words."""
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    cells = ["_".join(cell.lower().split()).strip("<>").removesuffix("/last") for cell in cells]
+    cells = [re.sub("(?i)/last$", "", "_".join(cell.split()).strip("<>")) for cell in cells]
+    known = [*wanted, *DATE_NAMES, *SYMBOL_NAMES]
+    cells = [c if re.search(CAMEL_CASE, c) and c.lower() not in known else c.lower() for c in cells]
     if "date" in wanted and (found := [name for name in DATE_NAMES if name in cells]):
         return ["date" if cell == found[0] else cell for cell in cells]
     return cells
@@ -347,7 +348,7 @@ def parse_rows(sheet: Sheet) -> pd.DataFrame:
                 sep=sheet.separator,
                 names=names,
                 index_col=False,
-                dtype=dict.fromkeys(sheet.keys if is_plain else names, str),
+                dtype=dict.fromkeys([*sheet.keys, *SYMBOL_NAMES] if is_plain else names, str),
                 na_values={name: NO_VALUE if name == sheet.number else [""] for name in names},
                 keep_default_na=False,
                 skipinitialspace=True,
@@ -359,22 +360,31 @@ def parse_rows(sheet: Sheet) -> pd.DataFrame:
     return table
 
 
+def is_caption(cell: str) -> bool:
+    """Whether a row's only cell is a caption or a footer, and not a row with another separator."""
+    is_prose = cell.startswith("#") or (len(cell.split()) >= 4 and has_letter(cell))
+    return cell.startswith("# ") or (is_prose and not re.search(OTHER_SEPARATOR, cell))
+
+
 def refuse_short_rows(sheet: Sheet, table: pd.DataFrame) -> None:
     """A row that lacks a middle cell has the rest in the wrong columns: its volume as its close."""
-    if not table[sheet.names[-1]].hasnans:
-        return
+    whole = table.dropna(subset=sheet.names[-1])
 
     def may_be_left_off(name: str) -> bool:
-        is_lot_detail = not sheet.is_prices and has_word(name, LOT_DETAIL)
-        is_text = is_note(name) or name == "account_type" or holds_words(table[name])
-        return name not in sheet.wanted and (is_lot_detail or is_text)
+        values, in_place = first_values(table[name]), first_values(whole[name])
+        are_words = any(map(wording, in_place or values)) and all(map(has_letter, values))
+        is_detail = name == "account_type" or (not sheet.is_prices and has_word(name, LOT_DETAIL))
+        return name not in sheet.wanted and (is_note(name) or is_detail or are_words)
 
-    last = max(place for place, name in enumerate(sheet.names) if not may_be_left_off(name))
-    is_extra = sheet.names[last] not in sheet.wanted
+    needed = [place for place, name in enumerate(sheet.names) if not may_be_left_off(name)]
+    figures = [place for place in needed if sheet.names[place] not in sheet.wanted]
+    lettered = [p for p in figures if any(map(has_letter, first_values(whole.iloc[:, p])))]
 
     def lacks_a_cell(row: list[str]) -> bool:
-        # A word among figures has moved there from the column that seems to be left off.
-        return len(row) <= last or (is_extra and is_word(row[last]))
+        if len(row) <= needed[-1]:
+            return any(row[1:]) or not is_caption(row[0])
+        # A word among figures, or a letter among digits, has moved there from a later column.
+        return any(wording(row[p]) if p in lettered else has_letter(row[p]) for p in figures)
 
     rows = csv.reader(StringIO(sheet.body), delimiter=sheet.separator, skipinitialspace=True)
     short = (row for row in rows if len(row) < len(sheet.names) and any(row) and lacks_a_cell(row))
@@ -385,49 +395,47 @@ def refuse_split_thousands(sheet: Sheet, table: pd.DataFrame) -> None:
     """An unquoted 1,000 reads as 1, with 000 in the next column."""
     name = table.columns[sheet.names.index(sheet.number) + 1]
     after = table[name]
-    is_group = after.str.fullmatch(r"\d\d\d(\.\d*)?\s*")
+    is_group = after.str.fullmatch(rf"\d\d\d(\.\d*)?[\s{SIGNS}]*")
     joined = table[sheet.number][is_group].str.strip() + "," + after[is_group].str.strip()
-    # Three digits are out of place among words. Elsewhere 529 may be a price or an account's type.
-    is_text = has_word(name, f"{NOTE}|description") or holds_words(after[~is_group])
+    # Three digits are out of place among text. Elsewhere 529 may be a price or an account's type.
+    others = pd.Series(first_values(after[~is_group]), dtype=str)
+    numbers = pd.to_numeric(others, errors="coerce").abs()
+    has_amount = any((numbers > 1) & ~numbers.between(1900, 2099))  # a flag or a year is none
+    is_lettered = any(map(has_letter, others)) and not has_amount
+    is_text = has_word(name, f"{NOTE}|description") or is_lettered
     first_digit = r"\d" if is_text and name not in (*sheet.keys, "account_type") else "0"
-    split = joined[joined.str.match(rf"[-+$ ]*\d\d?\d?,{first_digit}")]
+    split = joined[joined.str.match(rf"[-+{SIGNS}\s]*\d\d?\d?,{first_digit}")]
     cause = f"{sheet.path}: {sheet.number} may run on into column {name!r:.40}"
     refuse_any(split, cause, USE_QUOTES)
 
 
-def refuse_two_currency_signs(path: Path, text: str) -> None:
-    lines = {sign: text.count("\n", 0, text.index(sign)) + 1 for sign in "$€£¥" if sign in text}
-    found = " and ".join(f"{sign} on line {line}" for sign, line in lines.items())
-    require(len(lines) < 2, f"{path}: mixes {found}; convert to one currency, and keep one sign")
+def refuse_two_currency_signs(path: Path, text: str, seen: dict[str, str]) -> None:
+    lines = {sign: text.count("\n", 0, text.index(sign)) + 1 for sign in SIGNS if sign in text}
+    places = seen | {sign: f"on line {line}" for sign, line in lines.items()}
+    found = " and ".join(map(" ".join, places.items()))
+    require(len(places) < 2, f"{path}: mixes {found}; convert to one currency, and keep one sign")
+    seen.update(dict.fromkeys(lines, f"in {path.name}"))
 
 
-def refuse_other_units(sheet: Sheet, table: pd.DataFrame, currencies: set[str]) -> None:
+def refuse_other_units(sheet: Sheet, table: pd.DataFrame, seen: set[str]) -> None:
     """Quantities must be shares, and money must be in the one currency that any file names."""
-    for name in filter(re.compile(f"{MULTIPLIER}|{CURRENCY}").search, sheet.names):
+    for name in filter(re.compile(f"(?i){MULTIPLIER}|{CURRENCY}").search, sheet.names):
         where = f"{sheet.path}: column {name!r:.40}"
         written = table[name].dropna().drop_duplicates().astype(str)
-        values = set(written.str.normalize("NFKC").str.strip("\t .")) - {"-", "--", *NO_VALUE}
-        if re.search(MULTIPLIER, name):
-            refuse_multipliers(where, sorted(values))
-        else:
-            refuse_other_currencies(where, sorted(values), currencies)
-
-
-def refuse_multipliers(where: str, values: list[str]) -> None:
-    others = (value for value in values if not re.fullmatch(r"1([.,]0*)?", value))
-    refuse_any(others, f"{where} is not 1", "multiply the quantity by it, and then delete it")
-
-
-def refuse_other_currencies(where: str, values: list[str], currencies: set[str]) -> None:
-    words = [value for value in values if not re.search(r"\d", value)]
-    for word in words:
-        currencies.add(word.upper())
-        require(not re.fullmatch("GBp|(?i:GBX)", word), f"{where} has {word}; convert to pounds")
-        require(len(currencies) < 2, f"{where} mixes {sorted(currencies)!r:.80}; convert to one")
+        for value in filterfalse(is_blank, written.str.normalize("NFKC").str.strip("\t .")):
+            if re.search(MULTIPLIER, name.lower()):
+                message = f"{where} is not 1: {value!r:.80}; multiply the quantity by it"
+                require(re.fullmatch(r"1([.,]0*)?", value), f"{message}, and then delete it")
+            elif not re.search(r"\d", value):
+                is_pence = value == "GBp" or value.upper() == "GBX"
+                require(not is_pence, f"{where} has {value}; convert to pounds")
+                seen.add(value.upper())
+                require(len(seen) < 2, f"{where} mixes {sorted(seen)!r:.80}; convert to one")
 
 
 # --- Numbers and dates ---
 
+GAP = " \xa0\u2000-\u200a\u202f\u205f\u3000'\u2019"  # like a comma, these may group thousands
 GROUPED = rf"[-+]?[1-9]\d?\d?((,\d\d\d)+|([{GAP}]\d\d\d)+)(\.\d*)?"
 DATE_ORDERS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y"]
 DATE_ORDERS += ["%y %m %d", "%d %m %y", "%m %d %y", "%d %b %y"]
@@ -450,11 +458,11 @@ def parse_numbers(where: str, text: Column, separator: str) -> Numbers:
             return numbers
     text = text.dropna().str.strip()
     text = text[~text.isin(NO_VALUE)]
-    bare = text.str.replace(r"^\$\s*-$", "0", regex=True)  # an accountant's zero
-    bare = bare.str.replace(r"^(\$?)\s*\((.*)\)$", r"-\1\2", regex=True)  # and minus
-    bare = bare.str.replace(r"^([-+]?)\$\s*", r"\1", regex=True)
+    bare = text.str.replace(rf"^([-+(]?)[{SIGNS}]\s*|\s*[{SIGNS}](\)?)$", r"\1\2", n=1, regex=True)
+    bare = bare.mask((bare == "-") & (text != "-"), "0")  # an accountant's zero
+    bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # and minus
     readings = [with_decimal_point(bare)]
-    if separator != ",":
+    if separator != "," or readings[0].hasnans:
         readings.append(with_decimal_point(bare.str.translate(str.maketrans(",.", ".,"))))
     return only_reading(where, text, readings, "write it as in 1234.5000")
 
@@ -485,23 +493,27 @@ def parse_dates(where: str, text: Column) -> pd.DatetimeIndex:
 # --- Prices ---
 
 
-def read_prices(folder: Path, tickers: Iterable[str], currencies: set[str]) -> pd.DataFrame:
+def read_prices(folder: Path, tickers: Iterable[str], seen: Currencies) -> pd.DataFrame:
     """A column of closes for each ticker, by date. No other ticker's file is opened."""
     files: dict[str, list[Path]] = {ticker: [] for ticker in tickers}
     for path in folder.glob("*.[cC][sS][vV]"):
         files.get(path.stem.upper(), []).append(path)
-    closes = {ticker: read_closes(ticker, folder, files[ticker], currencies) for ticker in files}
+    closes = {ticker: read_closes(ticker, folder, files[ticker], seen) for ticker in files}
     return pd.concat(closes, axis="columns", sort=False)
 
 
-def read_closes(ticker: str, folder: Path, files: list[Path], currencies: set[str]) -> Numbers:
+def read_closes(ticker: str, folder: Path, files: list[Path], seen: Currencies) -> Numbers:
     respell = "no file's name can hold a /, so spell it as its file does, in holdings and policy"
     mend = respell if "/" in ticker else "add one"
     require(files, f"{folder}: no price file for held ticker {ticker!r:.80}; {mend}")
     require(len(files) == 1, f"{folder}: two price files for held ticker {ticker!r}; keep one")
     path = files[0]
-    table = read_table(path, ["date"], "close", currencies)
+    table = read_table(path, ["date"], "close", seen)
     require(table["close"].count(), f"{path}: no closes, so there is no common date")
+    symbols = {value for name in SYMBOL_NAMES if name in table for value in table[name].dropna()}
+    parts = re.compile(r"[-./:\s]").split  # VTI.US and NYSE:VTI are VTI, and VTIP is not
+    others = (s for s in symbols if parts(ticker)[0] not in parts(s.upper()) and not is_blank(s))
+    refuse_any(sorted(others), f"{path}: names another symbol", "use the ticker's own closes")
     closes = table["close"].set_axis(parse_dates(f"{path}: date", table["date"]))
     if closes.index.is_unique:
         return closes
@@ -515,29 +527,34 @@ def read_closes(ticker: str, folder: Path, files: list[Path], currencies: set[st
 
 ROW_ID = "^id$|(lot|taxlot|trade|transaction|order) ?(id|number|no)"
 SUMMARY = "all|all[ _]accounts|sum|summary|summaries|combined"
+DEBTS = {"liability", "loan", "mortgage", "credit", "credit card"}
 CENT = 0.01
 
 
-def read_accounts(path: Path, currencies: set[str]) -> pd.DataFrame:
-    table = read_portfolio(path, ["account_id"], "cash", currencies)
+def read_accounts(path: Path, seen: Currencies) -> pd.DataFrame:
+    table = read_portfolio(path, ["account_id"], "cash", seen)
     accounts = table["account_id"]
     refuse_any(accounts[accounts.duplicated()], f"{path}: account given twice", "keep one")
     refuse_doubtful_columns(path, table, ["account_id"], "cash")
-    return table.set_index("account_id").reindex(columns=["cash", "account_type"], fill_value="")
+    table = table.set_index("account_id").reindex(columns=["cash", "account_type"], fill_value="")
+    kinds = table["account_type"][table["cash"] > 0].dropna()
+    debts = ([name, kind] for name, kind in kinds.items() if wording(kind) in DEBTS)
+    refuse_any(debts, f"{path}: a debt's cash is above 0", "make it negative, or change the type")
+    return table
 
 
-def read_holdings(path: Path, currencies: set[str]) -> pd.DataFrame:
+def read_holdings(path: Path, seen: Currencies) -> pd.DataFrame:
     keys = ["account_id", "ticker"]
-    table = read_portfolio(path, keys, "quantity", currencies)
+    table = read_portfolio(path, keys, "quantity", seen)
     table["ticker"] = table["ticker"].str.upper()
     refuse_repeated_lots(path, table)
     refuse_doubtful_columns(path, table, keys, "quantity")
     return table[[*keys, "quantity"]]
 
 
-def read_portfolio(path: Path, keys: list[str], number: str, currencies: set[str]) -> pd.DataFrame:
+def read_portfolio(path: Path, keys: list[str], number: str, seen: Currencies) -> pd.DataFrame:
     """A table in which no key and no number is blank."""
-    table = read_table(path, keys, number, currencies).drop(columns=SPARE).astype({number: float})
+    table = read_table(path, keys, number, seen).drop(columns=SPARE).astype({number: float})
     table = table.assign(**{key: table[key].str.strip().replace("", None) for key in keys})
     wanted = [*keys, number]
     for name in wanted:
@@ -555,9 +572,10 @@ def refuse_repeated_lots(path: Path, lots: pd.DataFrame) -> None:
     alike = lots[lots.duplicated(wanted, keep=False)].fillna("")
     extras = alike.drop(columns=wanted).map(fold)
     repeated = alike[alike[wanted].join(extras).duplicated()]
-    rows = repeated[[*wanted, ids[0]]].head(1).to_numpy().tolist()
-    cause = f"{path}: a row is repeated, with its {ids[0]!r:.40}"
-    refuse_any(rows, cause, "keep one, or give each lot an id of its own")
+    for name in ids:
+        rows = repeated.loc[~repeated[name].map(is_blank).astype(bool), [*wanted, name]].head(1)
+        cause = f"{path}: a row is repeated, with its {name!r:.40}"
+        refuse_any(rows.to_numpy().tolist(), cause, "keep one, or give each lot an id of its own")
 
 
 def refuse_summary_rows(path: Path, accounts: pd.DataFrame, lots: pd.DataFrame) -> None:
@@ -583,87 +601,93 @@ def refuse_summary_rows(path: Path, accounts: pd.DataFrame, lots: pd.DataFrame) 
 # --- Extra columns: do a position's rows simply add up? ---
 
 MARKS = {"sell", "sold", "sale", "closed", "liability", "total", "subtotal"}
-NO_DETAIL = "[-\u2013\u2014]*|various|multiple"
+INCLUDE = r"(in|ex)clu(d|s)\w+"
+QUALIFIER = (  # may say that a whole position counts for less, more or nothing
+    "side|direction|sign|(?<!tax )status|sell|sold|(?<!wash )sale|closed|quantity|quantities|qty"
+    f"|shares|size|fx|vested|unvested|position type|^(is )?{INCLUDE}"
+    "|^(short|is short|long short|unit|currency|ccy)$"
+)
+CURRENCY_CODE = r"^(usd|eur|gbp|jpy|cad|aud|chf|cny|inr)\W*(?:\d|$)"
+SWITCHES = {"short", "sell short", "sell to open", "s", "cr", *DEBTS}
+SWITCHES |= {"no", "n", "false", "inactive", "cancelled"}
+TIME = r"^date|^as of|(?<!\bto )date$|time|datetime|timestamp|snapshot|period|year|quarter|month"
 
 
 def refuse_doubtful_columns(path: Path, table: pd.DataFrame, keys: list[str], number: str) -> None:
-    """Name every extra column that casts doubt. A position is the rows that share their keys."""
+    """Name the extra columns that cast doubt. A position is the rows that share their keys."""
     extras = table.columns.difference([*keys, number, "account_type"], sort=False)
-    if extras.empty:
-        return
     rows = table[table[number] > 0]  # a signed sale or debt is right, whatever stands beside it
-    positions = rows.groupby(keys, sort=False).ngroup()
+    if extras.empty or rows.empty:
+        return
+    every_position = table.groupby(keys, sort=False).ngroup()
+    positions = every_position[rows.index]
+    is_ledger = bool(every_position[table[number] < 0].isin(positions).any())
     sizes = rows[number].groupby(positions)
     excess = (2 * rows[number] - sizes.transform("sum")).abs()
     is_sum = (sizes.transform("size") > 2) & (excess <= DUST * rows[number])
-    doubts = {name: doubtful_values(rows[name].fillna(""), positions, is_sum) for name in extras}
-    doubts = {name: values for name, values in doubts.items() if values}
-    if doubts:
-        raise InputError(f"{path}: {describe_doubts(doubts)}")
+    doubts = {}
+    for name in extras:
+        column = rows[name].fillna("")
+        if found := doubtful_rows(column, positions, is_sum, is_ledger):
+            doubts[name] = column[found].map(fold).unique()[:2].tolist()
+    require(not doubts, f"{path}: {describe_doubts(doubts)}")
 
 
-def doubtful_values(column: Column, positions: Column, is_sum: Column) -> list[str]:
-    """Up to two values that show a column's doubt, or none. The first rule that fits decides.
+def doubtful_rows(column: Column, positions: Column, is_sum: Column, is_ledger: bool) -> list[int]:
+    """The rows that show a column's doubt, if any, by the table in docs/oracle-inputs.md.
 
     `is_sum` marks each lot that is the sum of its position's two or more others.
     """
-    name = str(column.name)
-    if holds_a_mark(column):
-        doubtful = folded(column).isin(MARKS)
-    elif is_note(name):
+    name, shapes = str(column.name), with_digits_as_0(column)
+    words = each(shapes, wording)
+    if len(marked := column.index[words.isin(MARKS)]):
+        return [marked[0], *column.index[positions == positions[marked[0]]]]
+    if is_note(name):
         return []
-    elif has_word(name, QUALIFIER):
-        distinct = folded(column).unique().tolist()
-        return distinct[:2] if len(distinct) > 1 else []
-    elif holds_amounts(column):
-        return []
-    elif has_word(name, LOT_DETAIL):
-        if all(re.fullmatch(NO_DETAIL, fold(value)) for value in column.unique()):
-            return []
-        doubtful = folded(column[is_sum]).str.fullmatch(NO_DETAIL)  # a position's own total
-    else:
-        doubtful = folded(column).groupby(positions).transform("nunique") > 1
-    if not doubtful.any():
-        return []
-    row = doubtful.index[doubtful][0]
-    in_position = folded(column[positions == positions[row]])
-    return list(dict.fromkeys([in_position[row], *in_position]))[:2]
+    if has_word(name, QUALIFIER):
+        return unequal(each(column, fold))
+    if has_word(name, LOT_DETAIL):
+        is_lacking = each(shapes, is_blank) | words.isin(["various", "multiple"])
+        totals, details = column.index[is_lacking & is_sum], column.index[~is_lacking]
+        return [totals[0], details[0]] if len(totals) and len(details) else []
+    codes = column.drop_duplicates().head(100).map(fold).str.extract(CURRENCY_CODE)[0].dropna()
+    if two_codes := unequal(codes):
+        return two_codes
+    if switched := unequal(words.where(words.isin(SWITCHES), "")):
+        return switched
+    if has_word(name, TIME):
+        if name != "date" and (partly_blank := unequal(each(shapes, is_blank))):
+            return partly_blank
+        return [] if is_ledger else unequal(each(column, fold), within=positions)
+    return unequal(words, within=positions)
 
 
-def folded(column: Column) -> Column:
-    """Each distinct value is folded once, which keeps a million lots fast."""
-    return column.map({value: fold(value) for value in column.unique().tolist()}).astype(str)
+def with_digits_as_0(column: Column) -> Column:
+    """This keeps each wording, and leaves few distinct values among a million amounts or ids."""
+    joined = "\0".join(column.tolist()).translate(str.maketrans("123456789", "000000000"))
+    return pd.Series(joined.split("\0"), column.index)
 
 
-def holds_a_mark(column: Column) -> bool:
-    # No mark ends in a digit, which spares folding a million different amounts.
-    values = {value for value in column.tolist() if not value[-1:].isdigit()}
-    return not MARKS.isdisjoint(map(fold, values))
+def each(column: Column, function: Callable[[str], Any]) -> Column:
+    """Each distinct value is worked on once, which keeps a million lots fast."""
+    return column.map({value: function(value) for value in column.unique().tolist()})
 
 
-def holds_amounts(column: Column) -> bool:
-    values = map(fold, column.unique()[:100])
-    # Under such a name, 45729 is a spreadsheet's number for a day.
-    is_dated = has_word(str(column.name), "|".join([*DATE_NAMES, "as of"]))
-    return any(is_amount(value) and not (is_dated and value.isdigit()) for value in values)
+def unequal(values: Column, within: "Column | int" = 0) -> list[int]:
+    """Two rows whose values differ, if any do: within one position, or else in the whole column."""
+    groups = pd.DataFrame({"group": within, "value": values}).drop_duplicates()["group"]
+    mixed = groups[groups.duplicated(keep=False)]
+    return mixed.sort_values(kind="stable").index[:2].tolist()
 
 
 def describe_doubts(doubts: dict[str, list[str]]) -> str:
-    """The cause and the mend. Where the line has no room for it all, values give way to names."""
     mend = "keep only what is held now, with sales and debts negative, "
     mend += "or put 'note' in the name of each column that changes nothing"
-    if marks := [values[0] for values in doubts.values() if values[0] in MARKS]:
-        mend += f"; even a note may not be just {marks[0]!r}"
+    if marks := MARKS.intersection(wording(values[0]) for values in doubts.values()):
+        mend += f"; even a note may not be just {min(marks)!r}"
     room = MAX_LINE - 70 - len(mend)  # the file's name and the opening words take the 70
-    for width in 40, 10:
-        shown = {name: [value[:width] for value in values] for name, values in doubts.items()}
-        listed = ", ".join(f"{name[:40]!r} {values}" for name, values in shown.items())
-        if len(listed) <= room:
-            break
-    else:
-        names = ", ".join(repr(name[:40]) for name in doubts)
-        listed = textwrap.shorten(names, room, placeholder=f" and more, {len(doubts)} in all")
-    return f"rows may not add up, going by {listed}; {mend}"
+    listed = ", ".join(f"{name[:40]!r} {[v[:30] for v in doubts[name]]}" for name in doubts)
+    return f"rows may not add up, going by {listed[:room]}{'...' * (len(listed) > room)}; {mend}"
 
 
 # --- The policy ---
@@ -673,32 +697,33 @@ RULE = f"band|target|as of|min|max|minimum|maximum|limit|{INCLUDE}"
 
 
 class PolicyLoader(yaml.BaseLoader):
-    """Keeps ON, NULL and 0050 as text, folds the case of keys, and refuses one given twice."""
+    """Keeps ON, NULL and 0050 as text, and refuses a key that is given twice, case aside."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        mapping: dict[Hashable, Any] = {}
+        entries = {}
         for key_node, value_node in node.value:
-            key = self.construct_scalar(key_node).strip().lower()
-            if key in mapping:
+            key = self.construct_scalar(key_node).strip()
+            if key.lower() in entries:
                 raise yaml.YAMLError(f"key given twice: {key_node.value!r:.80}; keep one")
-            mapping[key] = self.construct_object(value_node, deep)
-        return mapping
+            entries[key.lower()] = key, self.construct_object(value_node, deep)
+        return dict(entries.values())
 
 
 def read_policy(path: Path) -> Policy:
     text = read_text(path, 1)
     try:
-        policy = yaml.load(text, PolicyLoader)
+        document = yaml.load(text, PolicyLoader)
     except Exception as error:  # PyYAML lets OverflowError, RecursionError and others through
         raise InputError(f"{path}: not valid YAML: {error}") from None
+    policy = {key.lower(): document[key] for key in document} if isinstance(document, dict) else {}
 
-    def part(parent: object, key: str, kind: type) -> Any:
-        value = parent.get(key) if isinstance(parent, dict) else None
+    def part(parent: dict[str, Any], key: str, kind: type) -> Any:
+        value = parent.get(key)
         shape = "a mapping" if kind is dict else "a single value"
         require(value and isinstance(value, kind), f"{path}: {key!r} is missing or not {shape}")
         return value
 
-    def fraction(parent: object, key: str) -> float:
+    def fraction(parent: dict[str, Any], key: str) -> float:
         text = part(parent, key, str)
         value = float(pd.to_numeric(text, errors="coerce"))
         require(0 <= value <= 1, f"{path}: {key!r:.40} is not a fraction from 0 to 1: {text!r:.80}")
@@ -712,14 +737,14 @@ def read_policy(path: Path) -> Policy:
     refuse_any(several, f"{path}: a ticker needs one sleeve, not several or a list", "keep one")
     sleeve_of = {ticker: sleeve.strip().lower() for ticker, sleeve in sleeves.items()}
 
-    targets = {sleeve: fraction(written, sleeve) for sleeve in written}
+    targets = {sleeve.lower(): fraction(written, sleeve) for sleeve in written}
     targets.setdefault("cash", 0.0)
     total = math.fsum(targets.values())
     require(abs(total - 1) <= 1e-6 + DUST, f"{path}: targets sum to {total:.9g}, not 1")
     absolute_band = fraction(policy, "absolute_band")
     relative_band = fraction(policy, "relative_band")
 
-    rules = (key for key in policy if key not in APPLIED and is_rule(key, policy[key], targets))
+    rules = (key for key, value in document.items() if is_rule(key, value, targets))
     mend = "delete it, or put 'note' in its name if it changes nothing"
     refuse_any(rules, f"{path}: a key may be a rule, and would not be applied", mend)
     return Policy(pd.Series(targets), sleeve_of, absolute_band, relative_band)
@@ -727,7 +752,7 @@ def read_policy(path: Path) -> Policy:
 
 def is_rule(key: str, value: str | list[Any] | dict[str, Any], targets: dict[str, float]) -> bool:
     """Whether a policy's further key may be meant to change the report."""
-    if has_word(key, NOTE):
+    if key.lower() in APPLIED or has_word(key, NOTE):
         return False
     if has_word(key, RULE):
         return True
@@ -735,10 +760,7 @@ def is_rule(key: str, value: str | list[Any] | dict[str, Any], targets: dict[str
         return False
     items = [*value, *value.values()] if isinstance(value, dict) else value
     # One level is enough, and through aliases a small file can nest past counting.
-    return any(
-        not isinstance(item, str) or fold(item) in targets or re.fullmatch(NUMBER, fold(item))
-        for item in items
-    )
+    return not all(isinstance(i, str) and wording(i) and fold(i) not in targets for i in items)
 
 
 if __name__ == "__main__":

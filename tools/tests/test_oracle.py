@@ -139,5 +139,6 @@ def test_an_account_with_holdings_is_no_total_row(app):
 @pytest.mark.parametrize("ticker", ["NA", "ON", "NULL", "BRK.B", "0050", "1E3", "TRUE"])
 def test_tickers_stay_text(app, ticker):
     write(app, swap(HOLDINGS, "BND", ticker) | swap(IPS, "BND", ticker))
-    write(app, {BND: None, f"data/prices/{ticker}.csv": FILES[BND]})
-    assert_same_report(oracle_report(app), ANSWER)
+    for prices in FILES[BND], f"symbol,date,close\n{ticker.replace('.', '-')},2025-03-13,50\n":
+        write(app, {f"data/prices/{ticker}.csv": prices, BND: ""})
+        assert_same_report(oracle_report(app), ANSWER)

@@ -20,13 +20,28 @@ MARKS = "sell", "sold", "sale", "closed", "liability", "total", "subtotal"
 NOTES = "Notes", "comment", "My memo", "REMARKS"
 QUALIFIERS = each(
     "Side|Direction|Sign|Long/Short|Status|To sell|Sold?|For sale|Closed on|Lent quantity|Qty|"
-    "Shares lent|Contract size|FX rate|Vested|Unvested|Include|Excluded|Position Type|Unit"
+    "Shares lent|Contract size|FX rate|Vested|Unvested|Include|Excluded|Position Type|Unit|"
+    "Short|isShort|Is included|FXRate|Include in total"
 )
-NO_QUALIFIERS = "Short name", "Short-term gain", "Wash sale", "Unit price", "Design", "Share class"
+NO_QUALIFIERS = each(
+    "Short name|Short-term gain|Wash sale|Unit price|Design|Share class|Tax Status|"
+    "Short Description|Cost including fees|Value excluding fees"
+)
 LOT_DETAILS = each(
     "ID|Lot|TaxLot|Acq. date|Acquired|Acquisition|Purchased on|Bought|Source|Term|Holding Period|"
-    "Cost method|Basis|Covered|Buy date|Open Date|Trade Date|Grant date|Open|Opened"
+    "Cost method|Basis|Covered|Buy date|Open Date|Trade Date|Grant date|Open|Opened|"
+    "Reinvest|Wash sale|tradeDate"
 )
+CODES = each("USD|EUR|GBP|JPY|CAD|AUD|CHF|CNY|INR")
+SWITCHES = each(
+    "short|sell short|sell to open|s|no|n|false|inactive|cancelled|cr|"
+    "loan|mortgage|credit|credit card"
+)
+TIMES = each(
+    "Date of report|As of|AsOfDate|Report date|Time|DateTime|timestamp|Snapshot no|Period|"
+    "Tax Year|Quarter|Months|Crypto date"
+)
+NO_TIMES = "Gain to date", "Mandate", "Last date seen", "Yearly fee"
 OTHERS = "date", "Description", "Lot type", "Lot level", "Open state", "Valid", "Trade"
 AMOUNTS = each(
     "2|-3.5|1e-05|$1|$2000|1,200.50|(3.1%)|\u22121.25|1.000,00 €|-1 000,50 €|1\u2019200.50|¥1200|"
@@ -76,7 +91,7 @@ REFUSED = {
     "a spreadsheet's days": (across_lots("As of", "45364", "45729"), "['45364', '45729']"),
     "a figure past 100 values": (
         lots("Desk", *(f"EQ,1,desk {n}" for n in range(100)), "EQ,1,25"),
-        "['desk 0', 'desk 1']",
+        "['desk 0', '25']",
     ),
     "a later column with no name": (lots(",Sector", "EQ,4,a,x", "EQ,6,b,x"), "'#4' ['a', 'b']"),
     "a total in fractions": (
@@ -103,6 +118,48 @@ REFUSED = {
         for detail in ("Total", "", "-", "--", "\u2014", "Various", "Multiple")
     },
     **{f"other {name}": (across_lots(name, "x", "y"), "['x', 'y']") for name in OTHERS},
+    "a mark among figures": (beside("Notes", "Sold 3 at 95", ""), "may not be just 'sold'"),
+    "words among figures": (across_lots("Info", "Kauf-17", "Verkauf-18"), "'info' ['kauf-17', "),
+    "a total with no cost": (with_own_total("Cost", "N/A"), "'cost' ['n/a', '2024-01-02']"),
+    "a short position": (lots("Position", "EQ,10,Long", "BD,4,Short"), "['long', 'short']"),
+    "L and S": (lots("L/S", "EQ,10,L", "BD,4,S"), "'l/s' ['l', 's']"),
+    "isShort": (lots("isShort", "EQ,10,false", "BD,4,true"), "'isShort' ['false', 'true']"),
+    "Y and N": (beside("Active", "Y", "N"), "'active' ['y', 'n']"),
+    "an order": (beside("State", "Filled", "Cancelled"), "'state' ['filled', 'cancelled']"),
+    "a switch or nothing": (beside("Position", "", "Short"), "'position' ['', 'short']"),
+    "a switch after two words": (lots("X", "EQ,4,a", "EQ,6,b", "BD,20,No"), "['a', 'no']"),
+    "two switches": (beside("Kind", "Loan", "Short"), "['loan', 'short']"),
+    **{f"switch {word}": (beside("X", "x", word.title()), f"['x', '{word}']") for word in SWITCHES},
+    "two currencies": (beside("Value", "USD 1000", "EUR 1000"), "['usd 1000', 'eur 1000']"),
+    "two accounts' currencies": (
+        accounts("A,1000,USD", "B,1000,JPY", header="account_id,cash,Curr"),
+        "accounts.csv: rows may not add up, going by 'curr' ['usd', 'jpy']",
+    ),
+    "a currency after 100 equal values": (
+        lots("Value", *["EQ,1,USD 5"] * 150, "BD,20,EUR-5"),
+        "['usd 5', 'eur-5']",
+    ),
+    **{f"code {code}": (beside("X", "USD", code), f"'{code.lower()}']") for code in CODES[1:]},
+    **{
+        f"an exit date beside {blank!r}": (
+            beside("Exit Date", blank, "2025-02-03"),
+            f"'exit_date' [{blank.lower()!r}, '2025-02-03']",
+        )
+        for blank in ("", "N/A", "--")
+    },
+    "a ledger with an exit date": (
+        lots("Exit Date", "EQ,12,", "EQ,-2,", "BD,20,2025-02-03"),
+        "'exit_date' ['', '2025-02-03']",
+    ),
+    "two snapshots": (
+        lots("Month", "EQ,8,2025-Feb", "EQ,10,2025-Mar", "BD,20,2025-Mar"),
+        "'month' ['2025-feb', '2025-mar']",
+    ),
+    "two snapshots and a short position": (
+        lots("Date", "EQ,8,2025-02-28", "EQ,10,2025-03-13", "BD,-4,2025-03-13"),
+        "'date' ['2025-02-28', '2025-03-13']",
+    ),
+    **{f"time {name}": (across_lots(name, 45716, 45729), "['45716', '45729']") for name in TIMES},
 }
 
 READ = {
@@ -142,6 +199,21 @@ READ = {
     **{f"amount {value}": across_lots("Wert", "", f'"{value}"') for value in AMOUNTS},
     **{f"lot detail {name}": across_lots(name, "x", "y") for name in LOT_DETAILS},
     **{f"other {name}": beside(name, "x", "y") for name in OTHERS},
+    **{f"no wording: {value}": across_lots("Tag", value, "") for value in NO_AMOUNTS},
+    "a commission": across_lots("Commission", "0", "1.00"),
+    "a term": across_lots("Term (Short/Long)", "Short", "Long"),
+    "one currency": across_lots("Value", "USD 400", "usd 600"),
+    "currencies among words": beside("Name", "USD Bond Fund", "EUR Bond Fund"),
+    "one switch on every row": beside("Restricted", "No", "NO"),
+    "a switch among other words": beside("Name", "Short Treasury Fund", "Credit Suisse"),
+    "a switch beside a sale": lots("Active", "EQ,15,Y", "EQ,-5,N", "BD,20,Y"),
+    "a ledger": lots(
+        "Date", "EQ,8,2024-01-02", "EQ,4,2024-06-03", "EQ,-2,2024-09-02", "BD,20,2024-01-02"
+    ),
+    "a date for only some positions": beside("Date", "", "2025-03-13"),
+    "a time that no row has": beside("Exit Date", "", ""),
+    **{f"time {name}": beside(name, 45716, 45729) for name in TIMES},
+    **{f"no time {name}": across_lots(name, 45716, 45729) for name in NO_TIMES},
 }
 
 
@@ -156,25 +228,23 @@ def test_read(tmp_path, case):
     assert weight_of_stocks(tmp_path, READ[case]) == 0.5
 
 
-def doubtful_columns(count, value):
+@pytest.mark.parametrize(
+    ("count", "tail", "shown"), [(6, "", 6), (2, "z" * 1000, 2), (200, "", 13), (9, "\x7f" * 99, 2)]
+)
+def test_one_line_lists_the_columns_that_fit_and_ends_with_the_mend(
+    tmp_path, refusal, count, tail, shown
+):
     names = [f"column{number}" for number in range(count)]
-    rows = (",".join(["EQ,5", *[letter + value] * count]) for letter in "xy")
-    return names, PLAIN | lots(",".join(names), *rows)
-
-
-@pytest.mark.parametrize(("count", "values"), [(2, 2), (6, 6), (20, 0)])
-def test_one_line_has_every_name_and_the_mend(tmp_path, refusal, count, values):
-    names, files = doubtful_columns(count, "z" * 1000)
-    line = refusal(write(tmp_path, files))
-    assert all(repr(name) in line for name in names)
-    assert line.count("['xzzz") == values
+    rows = (",".join(["EQ,5", *[letter + tail] * count]) for letter in "xy")
+    line = refusal(write(tmp_path, PLAIN | lots(",".join(names), *rows)))
+    assert [name for name in names if f"{name!r} ['x" in line] == names[:shown]
+    assert ("...; keep only" in line) == (shown < count)
     assert line.endswith("each column that changes nothing")
 
 
-def test_more_names_than_a_line_holds_are_counted(tmp_path, refusal):
-    line = refusal(write(tmp_path, doubtful_columns(200, "")[1]))
-    assert "and more, 200 in all; keep only" in line
-    assert line.endswith("each column that changes nothing")
+def test_only_signed_rows_leave_nothing_to_doubt(tmp_path):
+    files = lots("Side", "EQ,-10,Short", "BD,-20,Sell") | accounts("A,ira,4000")
+    assert weight_of_stocks(tmp_path, files) == -0.5
 
 
 # No rule lists a word of these letters.

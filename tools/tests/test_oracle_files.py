@@ -41,6 +41,13 @@ SHAPES = {
     "semicolons": lambda text: text.replace(",", ";"),
     "tabs": lambda text: text.replace(",", "\t"),
     "title rows": lambda text: 'sep=,\n"Positions, as of March; 5\nDate,13 March\n\n' + text,
+    "captions": lambda text: text.replace("\n", "\n#1\n# retirement;old\n"),
+    "a footer": lambda text: text + "Prices are delayed by 15 minutes\n",
+    "a padded footer": lambda text: text + '"Data as of March 13, 2025; see our terms",,\n',
+    "a footer below semicolons": lambda text: text.replace(",", ";") + "Delayed, and not advice",
+    "a footer below figures": lambda text: (
+        SHAPES["column order"](text) + "Prices are delayed by 15 minutes\n"
+    ),
     "blank rows": lambda text: text.replace("\n", "\n\n  \n"),
     "separator-only rows": lambda text: ",,\n" + text.replace("\n", "\n, ,,,,,,,,\n"),
     "quoted blank rows": lambda text: text + '"","",""\n',
@@ -99,6 +106,10 @@ def cash_file(separator, a, b):
 SAME = {
     "exponents": cash_file(",", "5e2", "1.0E+03"),
     "dollars": cash_file(",", "$500", "$ 1000.00"),
+    **{f"{sign} before": cash_file(",", f"{sign}500", f'"{sign} 1,000"') for sign in "€£¥"},
+    **{f"{sign} after": cash_file(";", f"500{sign}", f"1.000,00\xa0{sign}") for sign in "$€£¥"},
+    "a quoted decimal comma": cash_file(",", '"500,00"', '"1.000,00"'),
+    "a quoted comma that may group thousands": cash_file(",", "500", '"1,000"'),
     "quoted thousands": cash_file(",", "500", '"$1,000.00"'),
     "decimal comma with semicolons": cash_file(";", "500,00", "1000,0"),
     "decimal comma with tabs": cash_file("\t", "500,00", "1.000,00"),
@@ -131,6 +142,10 @@ SAME = {
         ('"$(1,000.00)"', -1000),
         ('" $ (1,000.00) "', -1000),
         ("(500)", -500),
+        ('"(1,000.00 €)"', -1000),
+        ('"-1.000,00 €"', -1000),
+        ("-£500", -500),
+        ("-  €", 0),
         ("$-", 0),
         (" $ -   ", 0),
     ],
@@ -170,7 +185,10 @@ REFUSED = [
     ({BND: price_file({"03/12/2025": 50})}, "two ways: '03/12/2025'"),
     ({BND: price_file({"13/03/25": 50})}, "two ways: '13/03/25'"),
     (swap(HOLDINGS, "70", "seventy"), "holdings.csv: quantity cannot be read: 'seventy'"),
-    (swap(HOLDINGS, "70", '"70,5"'), "holdings.csv: quantity cannot be read: '70,5'"),
+    (cash_file(",", '"500,5"', "1000.5"), "accounts.csv: cash cannot be read: '500,5'"),
+    (cash_file(",", "5€00", "1000"), "accounts.csv: cash cannot be read: '5€00'"),
+    (cash_file(",", "€500€", "1000"), "accounts.csv: cash cannot be read: '€500€'"),
+    (cash_file(",", "€", "1000"), "accounts.csv: cash cannot be read: '€'"),
     (cash_file(",", "True", "False"), "accounts.csv: cash cannot be read: 'True'"),
     (cash_file(",", "(-500)", "1000"), "accounts.csv: cash cannot be read: '(-500)'"),
     (cash_file(",", "(500", "1000"), "accounts.csv: cash cannot be read: '(500'"),
@@ -274,7 +292,7 @@ def test_a_padded_header_costs_about_what_the_clean_file_does(app):
 
 def test_two_price_files_for_one_ticker_are_refused(app):
     with pytest.raises(solve.InputError, match="two price files for held ticker 'VTI'"):
-        solve.read_closes("VTI", app, [app / VTI, app / VTI.lower()], set())
+        solve.read_closes("VTI", app, [app / VTI, app / VTI.lower()], solve.Currencies(set(), {}))
 
 
 @pytest.mark.parametrize(("name", "mebibytes"), [(VTI, 256), (IPS, 1)])
@@ -286,6 +304,14 @@ def test_a_file_over_its_limit_is_refused(app, name, mebibytes, refusal):
 def test_targets_may_miss_one_by_a_millionth(app):
     report = oracle_report(write(app, swap(IPS, "0.6", "0.599999")))
     assert sum(report["drift"].values()) == pytest.approx(1e-6)
+
+
+def test_help_names_the_files(monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["solve.py", "--help"])
+    with pytest.raises(SystemExit, match="0"):
+        solve.main()
+    text = capsys.readouterr().out
+    assert all(name in text for name in (HOLDINGS, ACCOUNTS, IPS, "data/prices/", REPORT))
 
 
 def test_a_refusal_through_the_script_is_status_2_and_one_line(app):

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 from pf_drift.task import solve
 
-from example import HOLDINGS, IPS, faults_in, oracle_report, price_file, write
+from example import ACCOUNTS, HOLDINGS, IPS, faults_in, oracle_report, price_file, write
 from halves import BD, EQ, PLAIN, accounts, beside, lots, weight_of_stocks
 
 
@@ -26,6 +26,10 @@ def ending_on(day):
 
 def policy_with(text):
     return {IPS: PLAIN[IPS] + text}
+
+
+def ending_with(line):
+    return {HOLDINGS: PLAIN[HOLDINGS] + line}
 
 
 def twice(column, first="L1", second="L1"):
@@ -49,17 +53,58 @@ REFUSED = [
     (beside("Value", "$1000", "€1000"), "holdings.csv: mixes $ on line 2 and € on line 3; convert"),
     (accounts("A,£0", "B,¥0", header="account_id,cash"), "mixes £ on line 2 and ¥ on line 3"),
     ({EQ: "date,close,in €\n2025-03-13,$100,90\n"}, "EQ.csv: mixes $ on line 2 and € on line 1"),
+    (
+        accounts("A,ira,€500") | {EQ: price_file({"2025-03-13": "$100"})},
+        "EQ.csv: mixes € in accounts.csv and $ on line 2; convert",
+    ),
+    (beside("BaseCurrency", "₹", "$"), "column 'BaseCurrency' mixes ['$', '₹']"),
+    (beside("ContractMultiplier", "100", "1"), "'ContractMultiplier' is not 1"),
+    # Debts
+    *[
+        (accounts("A,ira,0", f"B,{kind},2000"), f"a debt's cash is above 0: ['B', '{kind}']")
+        for kind in ("credit card", "Credit_Card", "LOAN", "mortgage", "liability", "credit")
+    ],
+    # Another security's closes
+    ({EQ: "date,close,symbol\n2025-03-13,50,BD\n"}, "EQ.csv: names another symbol: 'BD'"),
+    (prices_beside("<TICKER>", "EQP.US", "BD.US"), "names another symbol: 'EQP.US'"),
+    # Rows that are no footers
+    *[
+        (ending_with(row), f"{FEWER}: [{row!r}]")
+        for row in (
+            "My old joint account;EQ;5",
+            "My old joint account\tEQ\t5",
+            "My old joint account; EQ; 5",
+            "My old joint account|EQ|5",
+            "My old joint account;EQ;five",
+            "#123;EQ;5",
+            "Old joint account",
+            "1 200 000 000",
+        )
+    ],
+    (ending_with("Prices are delayed by minutes,EQ,"), "blank quantity in a row: ['Prices are"),
+    (ending_with("Prices are delayed by minutes,EQ"), f"{FEWER}: ['Prices are"),
+    (ending_with("#123,EQ,5"), "not listed in accounts.csv: '#123'"),
+    ({HOLDINGS: "account_id;ticker;quantity\nMy old account, EQ, 5"}, f"{FEWER}: ['My old"),
     # Exports that overlap
+    (lots("Lot ID,Order ID", "EQ,5,,7", "EQ,5,,7"), "repeated, with its 'order_id'"),
     (
         lots("Lot ID", "EQ,10,L1", "EQ,10,L1", "BD,20,L2"),
         "a row is repeated, with its 'lot_id': ['A', 'EQ', 10.0, 'L1']; keep one",
     ),
     (twice("id", "7", "7"), "repeated, with its 'id'"),
-    (twice("TradeID", "t1", "T1 "), "repeated, with its 'tradeid'"),
+    (twice("TradeID", "t1", "T1 "), "repeated, with its 'TradeID'"),
     (twice("Transaction Id"), "repeated, with its 'transaction_id'"),
     (twice("order-id"), "repeated, with its 'order-id'"),
     (lots("Lot ID", "EQ,20,1", "EQ,-5,2", "EQ,-5,2"), "['A', 'EQ', -5.0, '2']"),
     # Shifted cells
+    (lots("price,Lot ID", "EQ,10,100,L1", "BD,50,L2"), f"{FEWER}: ['A', 'BD', '50', 'L2']"),
+    (lots("Value,Tag", "EQ,10,USD 5,a", "BD,50,b"), f"{FEWER}: ['A', 'BD', '50', 'b']"),
+    (lots("price,Tag,Lot", "EQ,10,100,a,L1", "BD,54,b,L2"), f"{FEWER}: ['A', 'BD', '54'"),
+    (lots("Label", "EQ,1,500", "BD,9,core", "BD,9,2024", "BD,2,1"), "column 'label': '1,500'"),
+    (lots("Value", "EQ,10,USD 1000", "BD,53"), f"{FEWER}: ['A', 'BD', '53']"),
+    (lots("Lot ID", "EQ,1,500", "BD,20,L2"), "into column 'lot_id': '1,500'"),
+    (accounts("A,€1,000", header="account_id,cash,account_type"), "'account_type': '€1,000'"),
+    (accounts("A,1,000 €", header="account_id,cash,account_type"), "'account_type': '1,000 €'"),
     (lots("price,Tag", "EQ,10,100,core", "BD,50,core"), f"{FEWER}: ['A', 'BD', '50', 'core']"),
     (lots("price", "EQ,10,100", "BD,50"), f"{FEWER}: ['A', 'BD', '50']; fill it in"),
     (lots("price", "EQ,10,n/a", "BD,51"), f"{FEWER}: ['A', 'BD', '51']"),
@@ -89,6 +134,8 @@ REFUSED = [
     (policy_with("overrides: {Stocks: tight}"), f"{RULE}'overrides'"),
     (policy_with("frozen: [bonds]"), f"{RULE}'frozen'"),
     (policy_with("tolerance: {equities: 1%}"), f"{RULE}'tolerance'"),
+    (policy_with("maxWeight: 0.1"), f"{RULE}'maxWeight'"),
+    (policy_with("frozen: [2025-03-10]"), f"{RULE}'frozen'"),
     (policy_with("tiers: [[a]]"), f"{RULE}'tiers'"),
     (ending_on("31-Dec-68"), "data/prices: as_of is 2068-12-31, over ten years off"),
     # Long or unprintable values
@@ -118,7 +165,23 @@ HARMLESS = {
     "a row that leaves off a lot detail": lots("Acquired", "EQ,10,2024-01-02", "BD,20"),
     "every row leaves off its note": lots("notes", "EQ,10", "BD,20"),
     "every row leaves off its type": accounts("A,0", header="account_id,cash,account_type"),
-    "one sign": beside("Value", "$1000", "$999") | prices_beside("in euros", "€90", "€45"),
+    "one sign": beside("Value", "$1000", "$999") | prices_beside("in dollars", "$90", "$45"),
+    "a footer": ending_with("Prices are delayed by 15 minutes"),
+    "a caption": ending_with("# retirement"),
+    "euros": {ACCOUNTS: "account_id;cash\nA;1.000,00 €\nB;-1.000,00 €\n"},
+    "quoted decimal commas": {
+        HOLDINGS: 'account_id,ticker,quantity\nA,EQ,"4,5"\nA,EQ,"5,5"\nA,BD,20'
+    },
+    "equal lots with a blank id": twice("Lot ID", "", ""),
+    "equal lots whose id is N/A": twice("Lot ID", "N/A", "N/A"),
+    "a debt of 0 or less": accounts("A,credit union,5", "B,credit card,-5", "C,loan,0"),
+    "a price file's own symbol": prices_beside("Symbol", "eq.US", "NYSE:BD"),
+    "a price file with no symbol": prices_beside("ticker", "", "N/A"),
+    "a policy's single value": policy_with("tolerance: 0.01"),
+    "a policy's keys in capitals": {IPS: PLAIN[IPS].replace("absolute_band", "Absolute_Band")},
+    "words beside a code": lots("Plan", "EQ,4,roth", "EQ,6,roth", "BD,10,401k", "BD,10"),
+    "a left-off note after a code": lots("Value,notes", "EQ,10,USD 1000,a", "BD,20,USD 1000"),
+    "three digits beside a word and a price": lots("Cost", "EQ,4,100", "EQ,6,unknown", "BD,20,50"),
     "equal lots with no id": twice("Sector"),
     "equal lots with a security's id": twice("Security ID"),
     "equal lots with their own ids": twice("Lot ID", "L1", "L3"),
