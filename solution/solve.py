@@ -142,8 +142,8 @@ def one_line(message: str, app: Path) -> str:
     return line[: len(str(app)) + MAX_LINE] + "\n"
 
 
-# The calculation ends here. The reader below refuses what it cannot read, and a closed list of
-# signs that a file means something else. docs/oracle-inputs.md lists both.
+# The calculation is `net_lots` and `analyze`. The rest is the reader, which refuses what it cannot
+# read and a closed list of signs of another meaning. docs/oracle-inputs.md lists both.
 
 MAX_LINE = 490  # characters in a message, besides the folder's path
 USE_ISO = "write dates as YYYY-MM-DD"
@@ -610,7 +610,7 @@ QUALIFIER = (  # may say that a whole position counts for less, more or nothing
 CURRENCY_CODE = r"^(usd|eur|gbp|jpy|cad|aud|chf|cny|inr)\W*(?:\d|$)"
 SWITCHES = {"short", "sell short", "sell to open", "s", "cr", *DEBTS}
 SWITCHES |= {"no", "n", "false", "inactive", "cancelled"}
-TIME = r"^date|^as of|(?<!\bto )date$|time|datetime|timestamp|snapshot|period|year|quarter|month"
+TIME = r"^date\w*|^as ?of|\w*(?<!\bto |man)date$|time(stamp)?|snapshot|period|year|quarter|month"
 
 
 def refuse_doubtful_columns(path: Path, table: pd.DataFrame, keys: list[str], number: str) -> None:

@@ -39,7 +39,7 @@ SWITCHES = each(
 )
 TIMES = each(
     "Date of report|As of|AsOfDate|Report date|Time|DateTime|timestamp|Snapshot no|Period|"
-    "Tax Year|Quarter|Months|Crypto date"
+    "Tax Year|Quarter|Months|Crypto date|REPORTDATE|asof"
 )
 NO_TIMES = "Gain to date", "Mandate", "Last date seen", "Yearly fee"
 OTHERS = "date", "Description", "Lot type", "Lot level", "Open state", "Valid", "Trade"
