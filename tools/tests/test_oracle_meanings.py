@@ -100,6 +100,7 @@ REFUSED = [
     (lots("price,Lot ID", "EQ,10,100,L1", "BD,50,L2"), f"{FEWER}: ['A', 'BD', '50', 'L2']"),
     (lots("Value,Tag", "EQ,10,USD 5,a", "BD,50,b"), f"{FEWER}: ['A', 'BD', '50', 'b']"),
     (lots("price,Tag,Lot", "EQ,10,100,a,L1", "BD,54,b,L2"), f"{FEWER}: ['A', 'BD', '54'"),
+    (lots("price,Ref,notes", "EQ,10,100,T-1,a", "BD,55,T-2,"), f"{FEWER}: ['A', 'BD', '55'"),
     (lots("Label", "EQ,1,500", "BD,9,core", "BD,9,2024", "BD,2,1"), "column 'label': '1,500'"),
     (lots("Value", "EQ,10,USD 1000", "BD,53"), f"{FEWER}: ['A', 'BD', '53']"),
     (lots("Lot ID", "EQ,1,500", "BD,20,L2"), "into column 'lot_id': '1,500'"),
