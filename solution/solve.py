@@ -616,9 +616,9 @@ TIME = r"^date\w*|^as ?of|\w*(?<!\bto |man)date$|time(stamp)?|snapshot|period|ye
 def refuse_doubtful_columns(path: Path, table: pd.DataFrame, keys: list[str], number: str) -> None:
     """Name the extra columns that cast doubt. A position is the rows that share their keys."""
     extras = table.columns.difference([*keys, number, "account_type"], sort=False)
-    rows = table[table[number] > 0]  # a signed sale or debt is right, whatever stands beside it
-    if extras.empty or rows.empty:
+    if extras.empty or not (table[number] > 0).any():
         return
+    rows = table[table[number] > 0]  # a signed sale or debt is right, whatever stands beside it
     every_position = table.groupby(keys, sort=False).ngroup()
     positions = every_position[rows.index]
     is_ledger = bool(every_position[table[number] < 0].isin(positions).any())
