@@ -14,7 +14,7 @@ from subprocess import check_output
 
 import pytest
 from pf_drift import Problem
-from pf_drift.jobs.verdict import AGENTS_OWN
+from pf_drift.jobs.scores import AGENTS_OWN
 from pf_drift.task import TASK, generate
 
 from gate_recipe import run_gate_recipe
@@ -113,7 +113,8 @@ from harbor.models.trial.error_policy import ERROR_POLICIES
 print(*(name for name, policy in ERROR_POLICIES.items() if policy.has_valid_reward))
 """
     python = Path(shutil.which("harbor")).with_name("python")
-    assert set(check_output([python, "-c", script], text=True).split()) == AGENTS_OWN
+    kept = set(check_output([python, "-c", script], text=True).split())
+    assert kept == AGENTS_OWN | {"NonZeroAgentExitCodeError"}  # which may be an outage
 
 
 @pytest.fixture(scope="module")
@@ -173,8 +174,12 @@ def test_the_manuals_gate_passes_the_oracle_against_nop_and_fails_the_reverse(
 
     dataset = export_for_docker(tmp_path / "dataset", "101-106", "messy")
     nop, oracle = (run_job(dataset, "-a", agent, "-n", "2") for agent in ("nop", "oracle"))
-    assert gate("gain", nop, oracle) == (0, ["better"])
-    assert gate("loss", oracle, nop) == (1, ["worse"])
+    gain, loss = gate("gain", nop, oracle), gate("loss", oracle, nop)
+    assert (gain.returncode, gain.stderr) == (0, "")
+    assert "oracle (messy) is better than nop (messy)" in gain.stdout
+    assert loss.returncode == 1
+    assert "nop (messy) is worse than oracle (messy)" in loss.stdout
+    assert "FAILED: nop (messy) has a fully solved share of 0 against 1" in loss.stderr
 
 
 @contextmanager

@@ -31,7 +31,6 @@ jobs:
       - run: harbor run -y -p . -a oracle -o "$RUNNER_TEMP/jobs" --job-name oracle
       # harbor run exits 0 whatever the reward, so read the trial's result.
       - name: Require a reward of 1.0
-        run: >-
-          jq --exit-status --slurp
-          'length == 1 and .[0].reward_valid and .[0].verifier_result.rewards.reward == 1'
-          "$RUNNER_TEMP"/jobs/oracle/*/result.json
+        run: |
+          pip install .
+          pf-drift report "$RUNNER_TEMP/jobs/oracle" --fail-under 1

@@ -114,6 +114,13 @@ def build_parser() -> argparse.ArgumentParser:
 
     command = add("report", parents=[rates], help="sum up and compare finished Harbor jobs")
     command.add_argument("jobs", type=Path, nargs="+", metavar="JOB_DIR", help="a job's own folder")
+    command.add_argument(
+        "--max-drop",
+        type=partial(parse_fraction, "drop"),
+        metavar="X",
+        help="exit 1 if a later job's fully solved share or mean reward may be more than X below "
+        "the first job's, or if trials may be missing",
+    )
     show_help = "spell out the setting that a label calls NAME, secret or not; may be repeated"
     command.add_argument("--show", action="append", default=[], metavar="NAME", help=show_help)
 

@@ -17,11 +17,12 @@ from pf_drift.attempts.render import render_attempts, summarize_attempts
 from pf_drift.attempts.run import attempt_seeds
 from pf_drift.errors import UsageError
 from pf_drift.explain import explain_result, find_problem, note_other_inputs
+from pf_drift.jobs.gates import Gates, gate_failures
 from pf_drift.jobs.labels import Labels, labels
 from pf_drift.jobs.read import find_report, is_job
 from pf_drift.jobs.redact import Redactor
 from pf_drift.jobs.render import render_markdown, render_text
-from pf_drift.jobs.summary import gate_failures, summarize
+from pf_drift.jobs.summary import summarize
 from pf_drift.problem import Problem
 from pf_drift.shapes import Summary
 from pf_drift.task import submission
@@ -59,7 +60,8 @@ def _export(args: Namespace) -> int:
 def _print_and_gate(
     summary: Summary, named: Labels, as_text: Callable[[], str], args: Namespace
 ) -> int:
-    gate = partial(gate_failures, summary, named.names, args.fail_under, args.require_solved)
+    gates = Gates(args.fail_under, args.require_solved, getattr(args, "max_drop", None))
+    gate = partial(gate_failures, summary, named.names, gates)
     if args.json:
         print(json.dumps(summary, indent=2))
     else:
@@ -76,6 +78,8 @@ def _print_and_gate(
 def _report(args: Namespace) -> int:
     redactor = Redactor(args.show)
     summary = summarize(args.jobs, redactor)
+    if args.max_drop is not None and len(summary["jobs"]) < 2:
+        raise UsageError("--max-drop needs two different jobs or more, with the baseline first")
     for note in redactor.note_unknown_names():
         _complain(f"pf-drift: {note}")
     named = labels(summary["agents"], redactor.names_seen.intersection(args.show))

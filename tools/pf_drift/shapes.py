@@ -2,7 +2,7 @@
 
 from typing import Literal, TypedDict
 
-Verdict = Literal["better", "worse", "undecided", "interrupted", "no_common_seeds"]
+Verdict = Literal["better", "worse", "undecided", "interrupted", "too_few_seeds", "no_common_seeds"]
 
 
 class ShellRun(TypedDict):
@@ -93,6 +93,7 @@ class Difference(TypedDict):
     """One measure of two rows, on the seeds that both have."""
 
     mean_difference: float | None  # other minus baseline; None with no such seed
+    # Numbers of seeds. One with unequal attempts counts in part, and the sums are rounded.
     better: int
     worse: int
     same: int
@@ -112,7 +113,7 @@ class Comparison(Differences):
     # Indexes into the summary's agents.
     baseline: int
     other: int
-    verdict: Verdict  # on the other row, by the share fully solved
+    verdict: Verdict  # on the other row, whatever the interrupted trials would have scored
     errored_as_0: Differences | None  # on the seeds that both ran; None if none of those errored
     tasks_differ: int  # seeds that both ran, on which the two rows' task differs
     conditions_differ: list[str]  # fields of the trials' config and locks

@@ -1,7 +1,9 @@
 """Lines and tables, plain or in Markdown, in which other people's names stay text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+Quote = Callable[[str], str]  # how a name is shown: `str` in text, and `code` in Markdown
 
 
 def printable(text: str) -> str:

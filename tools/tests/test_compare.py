@@ -62,22 +62,16 @@ def test_rows_are_compared_with_the_first_of_their_kind_on_shared_seeds(job):
     messy = trial(1, 1, task=f"{NAME}-messy-1")
     old = [trial(seed, reward) for seed, reward in enumerate([0, 0, 0.5, 1, 1, None, 0])]
     new = [trial(seed, reward) for seed, reward in enumerate([1, 0.5, 1, 1, 0.5, 1])]
-    new += [trial(0, 0), messy]
+    new += [trial(0, 0), messy]  # so seed 0 is half better, which rounds down
     [pair] = summary_of(job("old", old), job("new", new))["comparisons"]
     assert pair == {
         **{"baseline": 0, "other": 1, "seeds": 5, "mean_difference": 0.2},
-        **{"better": 3, "worse": 1, "same": 1, "p": 0.625, "tasks_differ": 0},
-        "solved": {"mean_difference": 0.1, "better": 2, "worse": 1, "same": 2, "p": 1},
+        **{"better": 2, "worse": 1, "same": 2, "p": 1, "tasks_differ": 0},
+        "solved": {"mean_difference": 0.1, "better": 1, "worse": 1, "same": 3, "p": 1},
         "errored_as_0": {
-            **{
-                "seeds": 6,
-                "mean_difference": 1 / 3,
-                "better": 4,
-                "worse": 1,
-                "same": 1,
-                "p": 0.375,
-            },
-            "solved": {"mean_difference": 0.25, "better": 3, "worse": 1, "same": 2, "p": 0.625},
+            **{"seeds": 6, "mean_difference": 1 / 3},
+            **{"better": 3, "worse": 1, "same": 2, "p": 0.625},
+            "solved": {"mean_difference": 0.25, "better": 2, "worse": 1, "same": 3, "p": 1},
         },
         "conditions_differ": [],
         "conditions_unknown": False,

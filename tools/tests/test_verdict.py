@@ -1,42 +1,22 @@
-"""A comparison says what it concludes, and no outage decides it."""
+"""A comparison says what it concludes, and neither an outage nor unequal attempts decide it."""
 
 import json
-import shutil
-import sys
-from pathlib import Path
+import time
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from pf_drift.jobs.verdict import AGENTS_OWN
+from pf_drift.jobs.scores import AGENTS_OWN
 
-from example import write
-from gate_recipe import run_gate_recipe
-from jobs import NAME, summary_of, trial, write_job
+from jobs import summary_of, trial
+from outcomes import ALL, ERRORED, FOUR_OF_FIVE, HALF, LOST, OUTAGE, SOLVED, TIMEOUT, trials, twenty
 
-# A trial's reward and exception.
-SOLVED, HALF, LOST = (1, None), (0.5, None), (0, None)
-OUTAGE, TIMEOUT, ERRORED = (0, "BadGatewayError"), (0, "AgentTimeoutError"), (None, "ApiError")
 SWAPPED = {"better": "worse", "worse": "better"}
 
 
-def trials(agent, outcomes, first_seed=1):
-    return [
-        trial(seed, reward, agent, exception_info=exception and {"exception_type": exception})
-        for seed, (reward, exception) in enumerate(outcomes, first_seed)
-    ]
+@pytest.fixture
+def jobs(job):
+    return lambda old, new: (job("old", trials("old", old)), job("new", trials("new", new)))
 
 
-def verdict_of(*jobs):
-    [pair] = summary_of(*jobs)["comparisons"]
-    return pair["verdict"]
-
-
-def twenty(outcome, count, rest=SOLVED):
-    return [outcome] * count + [rest] * (20 - count)
-
-
-ALL = twenty(SOLVED, 20)
 CASES = {
     "six outages": (ALL, twenty(OUTAGE, 6), "interrupted"),
     "six outages at half marks": (ALL, twenty((0.5, "BadGatewayError"), 6), "interrupted"),
@@ -45,70 +25,162 @@ CASES = {
     **{f"six of {name}": (ALL, twenty((0, name), 6), "worse") for name in sorted(AGENTS_OWN)},
     "five losses": (ALL, twenty(LOST, 5), "undecided"),
     "six half marks": (ALL, twenty(HALF, 6), "worse"),
-    "half marks against none": (twenty(LOST, 20), twenty(HALF, 20), "undecided"),
+    "half marks against none": (twenty(LOST, 20), twenty(HALF, 20), "better"),
     "one outage among twenty losses": (ALL, twenty(OUTAGE, 1, LOST), "worse"),
     "six gains and fourteen errors": (twenty(LOST, 6), twenty(SOLVED, 6, ERRORED), "interrupted"),
     "solved despite outages": (twenty(LOST, 6), twenty((1, "BadGatewayError"), 6), "better"),
     "nothing but errors": (ALL, twenty(ERRORED, 20), "interrupted"),
     "p of 0.049": (twenty(LOST, 4), twenty(SOLVED, 7, LOST), "worse"),
     "p of 0.057": (twenty(LOST, 3), twenty(SOLVED, 9, LOST), "undecided"),
+    "a reward's p of 0.008": ([HALF] * 8, [LOST] * 8, "worse"),
+    "a reward's p of 0.012": (twenty(LOST, 4, HALF), twenty(HALF, 4, LOST), "undecided"),
+    "five seeds": ([SOLVED] * 5, [LOST] * 20, "too_few_seeds"),
+    "five seeds, all interrupted": ([SOLVED] * 5, [ERRORED] * 5, "too_few_seeds"),
+    "six seeds": ([SOLVED] * 6, [LOST] * 20, "worse"),
+    "fully solved comes first": ([SOLVED] * 6 + [LOST] * 50, [HALF] * 56, "worse"),
+    # In floats, fifteen fifths come to more than three.
+    "equal means": (
+        [FOUR_OF_FIVE] * 15 + [[SOLVED] * 5] * 3,
+        [[SOLVED] * 5] * 15 + [[LOST] * 5] * 3,
+        "undecided",
+    ),
+    "the reward, where fully solved has a lower mean": (
+        [[LOST] * 5] * 20 + [[SOLVED] * 5] * 5,
+        [[SOLVED, *[HALF] * 4]] * 20 + [[HALF] * 5] * 5,
+        "better",
+    ),
 }
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_verdict(job, report, case):
+def test_the_verdict(jobs, report, case):
     old, new, verdict = CASES[case]
-    jobs = job("old", trials("old", old)), job("new", trials("new", new))
-    status, out, _ = report(*jobs, "--json")
-    assert (status, json.loads(out)["comparisons"][0]["verdict"]) == (0, verdict)
+    first, second = jobs(old, new)
+    for order, expected in ((first, second), verdict), ((second, first), SWAPPED.get(verdict)):
+        status, out, _ = report(*order, "--json")
+        assert (status, json.loads(out)["comparisons"][0]["verdict"]) == (0, expected or verdict)
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "sentence"),
+    ("old", "new", "counts"),
     [
-        (
-            twenty(LOST, 9),
-            twenty(SOLVED, 19, LOST),
-            "`new` is better than `old`: `new` fully solves more, leading on 9 of the 20 seeds "
-            "that both ran and trailing on 1, which is unlikely to be chance.",
-        ),
-        (
-            ALL,
-            [ERRORED, *twenty(TIMEOUT, 6)],
-            "`new` is worse than `old`: `old` fully solves more, leading on 7 of the 20 seeds "
-            "that both ran and trailing on 0, which is unlikely to be chance.",
-        ),
-        (
-            [SOLVED],
-            [LOST],
-            "On the 1 seed that both ran, `new` and `old` show no clear difference in what they "
-            "solve.",
-        ),
-        (
-            ALL,
-            [TIMEOUT, (None, None), *[OUTAGE] * 6, *[SOLVED] * 12, OUTAGE],
-            "The conclusion depends on trials that an outage may have interrupted "
-            "(6 `BadGatewayError`, 1 `errored` for `new`; none for `old`), "
-            "so run those trials again.",
-        ),
-        (
-            twenty((None, "<b>@x"), 6),
-            ALL,
-            "The conclusion depends on trials that an outage may have interrupted "
-            "(none for `new`; 6 `<b>@x` for `old`), so run those trials again.",
-        ),
+        ([FOUR_OF_FIVE] * 50, [SOLVED] * 40 + [LOST] * 10, (8, 8, 34)),
+        ([FOUR_OF_FIVE] * 7, [[SOLVED] * 5] * 7, (7, 0, 0)),
+        ([FOUR_OF_FIVE] * 7, [[SOLVED] * 4] * 7, (1, 0, 6)),
+        ([FOUR_OF_FIVE] * 8, [[SOLVED] * 4] * 8, (2, 0, 6)),
+        ([[SOLVED, LOST]] * 3, [HALF] * 3, (1, 1, 1)),
+        ([[SOLVED, HALF, LOST]] * 6, [[SOLVED, HALF]] * 6, (3, 1, 2)),
+        ([[SOLVED, LOST]] * 4, [[SOLVED, ERRORED]] * 4, (2, 0, 2)),
     ],
 )
-def test_a_comparison_opens_with_one_sentence(job, report, old, new, sentence):
-    jobs = job("old", trials("old", old)), job("new", trials("new", new))
-    assert f"new against old\n  {sentence.replace('`', '')}\n  reward: " in report(*jobs)[1]
-    assert f"\n\n{sentence}\n\n| agent | against |" in report(*jobs, "--markdown")[1]
+def test_a_seed_with_unequal_attempts_counts_in_part_and_halves_round_down(jobs, old, new, counts):
+    [pair] = summary_of(*jobs(old, new))["comparisons"]
+    assert (pair["better"], pair["worse"], pair["same"]) == counts
+
+
+def interrupted(exceptions, as_they_stand):
+    return (
+        f"The verdict depends on trials that an outage may have interrupted ({exceptions}): if you "
+        "know that those are the agents' own faults, then as the trials stand, with errored ones "
+        f"as 0, {as_they_stand}; otherwise run them again with `harbor job resume -f`."
+    )
+
+
+SENTENCES = {
+    "better": (
+        twenty(LOST, 8),
+        [SOLVED] * 18 + [(1, "AgentTimeoutError"), LOST],
+        "`new` is better than `old` by the fully solved share: on the 20 seeds that both ran, "
+        "`new` leads on 8 and `old` on 1, which is unlikely to be chance.",
+    ),
+    "worse, with timeouts": (
+        ALL,
+        [ERRORED, *twenty(TIMEOUT, 6)[:-1], TIMEOUT],
+        "`new` is worse than `old` by the fully solved share: on the 20 seeds that both ran, "
+        "`new` leads on 0 and `old` on 7, which is unlikely to be chance; but `new` timed out in "
+        "6 of those trials, as it also would if its provider hung.",
+    ),
+    "better, with timeouts": (
+        twenty(TIMEOUT, 6),
+        ALL,
+        "`new` is better than `old` by the fully solved share: on the 20 seeds that both ran, "
+        "`new` leads on 6 and `old` on 0, which is unlikely to be chance; but `old` timed out in "
+        "6 of those trials, as it also would if its provider hung.",
+    ),
+    "by the measure that no outage decides": (
+        twenty(ERRORED, 8, LOST),
+        twenty(SOLVED, 8, HALF),
+        "`new` is better than `old` by the mean reward: on the 20 seeds that both ran, "
+        "`new` leads on 20 and `old` on 0, which is unlikely to be chance.",
+    ),
+    "worse by that measure": (
+        twenty(SOLVED, 8, HALF),
+        twenty(ERRORED, 8, LOST),
+        "`new` is worse than `old` by the mean reward: on the 20 seeds that both ran, "
+        "`new` leads on 0 and `old` on 20, which is unlikely to be chance.",
+    ),
+    "undecided": (
+        [SOLVED] * 6,
+        [SOLVED] + [LOST] * 5,
+        "No winner is clear on the 6 seeds that both ran: by the fully solved share, `new` leads "
+        "on 0 and `old` on 5, which could be chance.",
+    ),
+    "undecided, with half marks": (
+        [HALF] * 7,
+        [LOST] * 7,
+        "No winner is clear on the 7 seeds that both ran: by the fully solved share, `new` leads "
+        "on 0 and `old` on 0, and by the mean reward, `new` leads on 0 and `old` on 7, which "
+        "could be chance.",
+    ),
+    "undecided, with unequal attempts": (
+        [FOUR_OF_FIVE] * 50,
+        [SOLVED] * 40 + [LOST] * 10,
+        "No winner is clear on the 50 seeds that both ran, where a seed with unequal attempts "
+        "counts in part: by the fully solved share, `new` leads on 8 and `old` on 8, which could "
+        "be chance.",
+    ),
+    "undecided, with a lower mean": (
+        [FOUR_OF_FIVE] * 15 + [[SOLVED] * 5] * 5,
+        [[SOLVED] * 5] * 15 + [[LOST] * 5] * 5,
+        "No winner is clear on the 20 seeds that both ran: by the fully solved share, `new` leads "
+        "on 15 and `old` on 5 (though the mean of `new` is no higher), which could be chance.",
+    ),
+    "too few seeds": (
+        [SOLVED],
+        [LOST, LOST],
+        "With only 1 seed run by both `new` and `old`, there are too few for any result to be "
+        "clear: it takes at least 6.",
+    ),
+    "interrupted": (
+        ALL,
+        [TIMEOUT, (None, None), *[OUTAGE] * 6, *[SOLVED] * 12, OUTAGE],
+        interrupted(
+            "6 `BadGatewayError`, 1 `errored` for `new`; none for `old`",
+            "`new` is worse than `old` by the fully solved share",
+        ),
+    ),
+    "interrupted, and undecided as it stands": (
+        twenty((None, "<b>@x"), 6),
+        twenty(LOST, 6),
+        interrupted("none for `new`; 6 `<b>@x` for `old`", "no winner is clear"),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", SENTENCES)
+def test_a_comparison_opens_with_one_sentence(jobs, report, case):
+    old, new, sentence = SENTENCES[case]
+    both = jobs(old, new)
+    text = report(*both)[1]
+    assert f"new against old\n  {sentence}\n  reward: ".replace("`", "") in text.replace("`", "")
+    assert "`new`" not in text
+    assert f"\n\n{sentence}\n\n| agent | against |" in report(*both, "--markdown")[1]
 
 
 @pytest.mark.parametrize("form", [[], ["--markdown"]])
 def test_jobs_with_no_common_seed_get_no_figure(job, report, form):
     jobs = job("old", trials("old", [SOLVED] * 6)), job("new", trials("new", [LOST] * 6, 7))
-    assert verdict_of(*jobs) == "no_common_seeds"
+    assert summary_of(*jobs)["comparisons"][0]["verdict"] == "no_common_seeds"
     sentence = "No seed was run by both new and old, so they cannot be compared."
     out = report(*jobs, *form)[1].replace("`", "")
     assert out.endswith(f"{sentence}\n\nUnfinished trials: 0\n")
@@ -123,58 +195,11 @@ def test_only_a_measure_with_seeds_has_a_line(job, report, form):
     assert "| reward |" not in out
 
 
-outcomes = st.sampled_from([SOLVED, HALF, LOST, OUTAGE, TIMEOUT, ERRORED])
-# Runs of one outcome, since outcomes drawn one by one would nearly always be undecided.
-runs = st.lists(st.tuples(outcomes, st.integers(1, 12)), min_size=1, max_size=4)
-attempts = runs.map(lambda runs: [outcome for outcome, count in runs for _ in range(count)])
+def test_thousands_of_unequal_attempts_cost_little_more_than_reading_them(jobs, report):
+    def seconds(*folders):
+        start = time.process_time()
+        assert report(*folders)[0] == 0
+        return time.process_time() - start
 
-
-def test_swapping_the_jobs_swaps_better_and_worse_and_keeps_the_rest(tmp_path_factory):
-    @settings(max_examples=300)
-    @given(attempts, attempts, attempts, st.sampled_from([1, 1, 3, 30]))
-    def check(old, new, again, first_seed):
-        first = write_job(tmp_path_factory.mktemp("job"), trials("a", old) + trials("a", again))
-        second = write_job(tmp_path_factory.mktemp("job"), trials("b", new, first_seed))
-        seen.add(verdict := verdict_of(first, second))
-        assert verdict_of(second, first) == SWAPPED.get(verdict, verdict)
-
-    seen = set()
-    check()
-    assert seen == {"better", "worse", "undecided", "interrupted", "no_common_seeds"}
-
-
-def test_interrupting_one_of_two_equal_jobs_never_decides(tmp_path_factory):
-    @settings(max_examples=200)
-    @given(attempts, st.randoms(use_true_random=True), st.floats(0, 1))
-    def check(whole, rng, share):
-        stops = [OUTAGE, (0.5, "BadGatewayError"), ERRORED, (None, None)]
-        cut = [rng.choice(stops) if rng.random() < share else outcome for outcome in whole]
-        jobs = [write_job(tmp_path_factory.mktemp("job"), trials("a", run)) for run in (whole, cut)]
-        seen.update([verdict_of(*jobs), verdict_of(*reversed(jobs))])
-
-    seen = set()
-    check()
-    assert seen == {"undecided", "interrupted"}
-
-
-DIFF = {"config.json": json.dumps({"source_jobs": [{"action": "diff"}]})}
-
-
-@pytest.mark.skipif(not shutil.which("jq"), reason="the recipe needs jq")
-@pytest.mark.parametrize(
-    ("candidate", "unfinished", "files", "outcome"),
-    [
-        (trials("b", ALL), 0, {}, (0, ["better"])),
-        (trials("b", twenty(LOST, 8)), 0, {}, (0, ["undecided"])),
-        (trials("b", twenty(LOST, 20)), 0, {}, (1, ["worse"])),
-        (trials("b", twenty(OUTAGE, 20)), 0, {}, (1, ["interrupted"])),
-        (trials("b", ALL, 50), 0, {}, (1, ["no_common_seeds"])),
-        ([trial(1, 1, task=f"{NAME}-messy-1")], 0, {}, (1, [])),
-        (trials("b", ALL), 1, {}, (1, ["better"])),
-        (trials("b", ALL), 0, DIFF, (1, ["better"])),
-    ],
-)
-def test_the_manuals_gate(job, tmp_path, candidate, unfinished, files, outcome):
-    job("jobs/baseline", trials("a", twenty(LOST, 6)))
-    write(job("jobs/candidate", candidate, unfinished), files)
-    assert run_gate_recipe(tmp_path, Path(sys.executable).parent) == outcome
+    old, new = jobs([FOUR_OF_FIVE * 400] + [LOST] * 5, [FOUR_OF_FIVE * 401] + [LOST] * 5)
+    assert seconds(old, new) < 3 * (seconds(old) + seconds(new))

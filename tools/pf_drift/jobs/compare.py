@@ -1,61 +1,41 @@
 """Compare each row of a summary with the first of its kind, seed by seed."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from statistics import fmean
 
 from pf_drift.jobs.conditions import differing, differing_where_known, is_grading
-from pf_drift.jobs.stats import by_seed, is_solved, sign_test
+from pf_drift.jobs.scores import REWARD, SOLVED, Scores
+from pf_drift.jobs.stats import Attempts, Contrast, by_seed, contrast
 from pf_drift.jobs.trial import Trial
-from pf_drift.jobs.verdict import decide, is_interrupted
-from pf_drift.shapes import Comparison, Difference, Differences
-
-
-class _Scores:
-    """Each seed's mean reward and share fully solved. An errored trial counts as 0."""
-
-    def __init__(self, trials: list[Trial]) -> None:
-        rewards = [(trial.seed, trial.reward or 0) for trial in trials]
-        self.rewards = by_seed(rewards)
-        self.solved = by_seed((seed, is_solved(reward)) for seed, reward in rewards)
+from pf_drift.jobs.verdict import decide
+from pf_drift.shapes import AgentRow, Comparison, Difference, Differences
 
 
 class _Row:
     """What a comparison needs of a row's trials, worked out once, as a baseline serves many."""
 
-    def __init__(self, trials: list[Trial]) -> None:
-        self.scored = _Scores([trial for trial in trials if trial.rewards])
-        self.errored_as_0 = _Scores(trials)
-        uninterrupted = [t for t in trials if not is_interrupted(t.reward, t.exception)]
-        self.uninterrupted = _Scores(uninterrupted)
-        self.ran: dict[int, list[Trial]] = defaultdict(list)  # by seed
-        for trial in trials:
-            self.ran[trial.seed].append(trial)
+    def __init__(self, trials: list[Trial], row: AgentRow) -> None:
+        self.scores = Scores(row["trials"])
+        self.ran = by_seed((trial.seed, trial) for trial in trials)
         self.conditions = {trial.conditions for trial in trials}
         self.locked = frozenset(field for t in trials for field in t.lock.texts | t.job_lock)
         self.are_conditions_known = all(trial.are_conditions_known for trial in trials)
         self.is_regraded = any(trial.is_regraded for trial in trials)
 
 
-def _difference(baseline: dict[int, Fraction], other: dict[int, Fraction]) -> Difference:
-    gains = [other[seed] - baseline[seed] for seed in other.keys() & baseline.keys()]
-    better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+def _difference(found: Contrast) -> Difference:
     return {
-        "mean_difference": fmean(gains) if gains else None,
-        "better": better,
-        "worse": worse,
-        "same": len(gains) - better - worse,
-        "p": sign_test(better, worse),
+        "mean_difference": fmean(found.gains) if found.gains else None,
+        "better": found.better,
+        "worse": found.worse,
+        "same": len(found.gains) - found.better - found.worse,
+        "p": found.p,
     }
 
 
-def _differences(baseline: _Scores, other: _Scores) -> Differences:
-    return {
-        "seeds": len(other.rewards.keys() & baseline.rewards.keys()),
-        **_difference(baseline.rewards, other.rewards),
-        "solved": _difference(baseline.solved, other.solved),
-    }
+def _differences(baseline: Attempts, other: Attempts) -> Differences:
+    reward, solved = (contrast(baseline, other, measure.score) for measure in (REWARD, SOLVED))
+    return {"seeds": len(reward.gains), **_difference(reward), "solved": _difference(solved)}
 
 
 def _task_differs(ours: list[Trial], theirs: list[Trial]) -> bool:
@@ -78,22 +58,21 @@ def _conditions_differ(first: _Row, second: _Row) -> list[str]:
     return sorted(name for name in names if name.startswith("agent.") or is_grading(name))
 
 
-def compare(rows: list[list[Trial]]) -> Iterator[Comparison]:
+def compare(by_row: list[list[Trial]], rows: list[AgentRow]) -> Iterator[Comparison]:
     baselines: dict[str, tuple[int, _Row]] = {}
-    for index, trials in enumerate(rows):
-        other = _Row(trials)
+    for index, trials in enumerate(by_row):
+        other = _Row(trials, rows[index])
         baseline, first = baselines.setdefault(trials[0].kind, (index, other))
         if first is other:
             continue
         seeds = other.ran.keys() & first.ran.keys()
         has_errors = any(not t.rewards for seed in seeds for t in first.ran[seed] + other.ran[seed])
-        errored_as_0 = _differences(first.errored_as_0, other.errored_as_0)
-        uninterrupted = _difference(first.uninterrupted.solved, other.uninterrupted.solved)
+        errored_as_0 = _differences(first.scores.errored_as_0, other.scores.errored_as_0)
         yield {
             "baseline": baseline,
             "other": index,
-            "verdict": decide(errored_as_0["solved"], uninterrupted),
-            **_differences(first.scored, other.scored),
+            "verdict": decide(first.scores, other.scores).verdict,
+            **_differences(first.scores.scored, other.scores.scored),
             "errored_as_0": errored_as_0 if has_errors else None,
             "tasks_differ": sum(_task_differs(first.ran[seed], other.ran[seed]) for seed in seeds),
             "conditions_differ": _conditions_differ(first, other),

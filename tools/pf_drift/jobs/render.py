@@ -1,12 +1,12 @@
 """A summary as text for a terminal, or as Markdown for a pull request."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Literal
 
 from pf_drift.jobs.labels import Labels
-from pf_drift.jobs.verdict import on_common_seeds, verdict_sentence
+from pf_drift.jobs.sentences import verdict_sentences
 from pf_drift.shapes import AgentRow, Comparison, Difference, Estimate, Summary, TrialToOpen
-from pf_drift.text import align, code, count_seeds, lines_to_text, markdown_table
+from pf_drift.text import Quote, align, code, count_seeds, lines_to_text, markdown_table
 
 _RATES: dict[Literal["mean_reward", "solved", "as_of_and_weights", "breaches_exact"], str] = {
     "mean_reward": "mean reward",
@@ -51,11 +51,17 @@ def _measures(pair: Comparison) -> Iterator[tuple[str, int, Difference]]:
             yield f"fully solved{suffix}", found["seeds"], found["solved"]
 
 
-def _notes(pair: Comparison, rows: list[AgentRow], quote: Callable[[str], str]) -> Iterator[str]:
+def _errored(row: AgentRow, other: AgentRow) -> int:
+    """How many of a row's trials errored on the seeds that the other ran too."""
+    seeds = {trial["seed"] for trial in other["trials"]}
+    return sum(trial["reward"] is None and trial["seed"] in seeds for trial in row["trials"])
+
+
+def _notes(pair: Comparison, rows: list[AgentRow], quote: Quote) -> Iterator[str]:
     both_ran = (pair["errored_as_0"] or pair)["seeds"]
     if pair["errored_as_0"]:
-        sides = on_common_seeds(pair, rows)
-        ours, theirs = (sum(trial["reward"] is None for trial in trials) for trials in sides)
+        other, baseline = rows[pair["other"]], rows[pair["baseline"]]
+        ours, theirs = _errored(other, baseline), _errored(baseline, other)
         yield f"{ours} errored against {theirs}, on the {count_seeds(both_ran)} that both ran"
     if seeds := pair["tasks_differ"]:
         yield f"the task differs on {seeds} of {both_ran} seeds: another version, network or edit"
@@ -78,11 +84,11 @@ def describe(trial: TrialToOpen) -> str:
     return ", ".join(filter(None, (outcome, *trial["causes"], trial["exception"])))
 
 
-def _closing(summary: Summary, labels: Labels, quote: Callable[[str], str]) -> Iterator[str]:
+def _closing(summary: Summary, labels: Labels, quote: Quote, partial: list[str]) -> Iterator[str]:
     yield from (f"{number}: {quote(text)}" for number, text in labels.long_settings.items())
     if any("=<hidden " in text for text in [*labels.names, *labels.long_settings.values()]):
         yield "Values that may be secret are hidden. `--show NAME` spells one out."
-    yield from (partial_note(quote(job)) for job in summary["partial_jobs"])
+    yield from (partial_note(quote(job)) for job in partial)
     if summary["other_tasks"]:
         yield f"Trials of other tasks, skipped: {summary['other_tasks']}"
     yield f"Unfinished trials: {summary['unfinished']}"
@@ -117,9 +123,9 @@ def render_text(summary: Summary, labels: Labels) -> str:
         lines_to_text([*rate_lines(row, name), *_trial_lines(row)])
         for row, name in zip(summary["agents"], names, strict=True)
     ]
-    for pair in summary["comparisons"]:
-        lines = [f"{names[pair['other']]} against {names[pair['baseline']]}"]
-        lines.append(f"  {verdict_sentence(pair, summary['agents'], names, str)}")
+    sentences = verdict_sentences(summary, names, str)
+    for pair, sentence in zip(summary["comparisons"], sentences, strict=True):
+        lines = [f"{names[pair['other']]} against {names[pair['baseline']]}", f"  {sentence}"]
         for measure, seeds, found in _measures(pair):
             mean = f"mean difference {found['mean_difference']:+.3f}"
             split = "{better} better, {worse} worse, {same} the same; p = {p:.3g}".format_map(found)
@@ -127,7 +133,7 @@ def render_text(summary: Summary, labels: Labels) -> str:
         lines += [f"  note: {note}" for note in _notes(pair, summary["agents"], str)]
         parts.append(lines_to_text(lines))
     unfinished = [f"  open {path}" for path in summary["unfinished_trials"]]
-    ending = [*_closing(summary, labels, str), *unfinished]
+    ending = [*_closing(summary, labels, str, summary["partial_jobs"]), *unfinished]
     return "\n\n".join([*parts, lines_to_text(ending)])
 
 
@@ -137,7 +143,6 @@ def _interval(rate: Estimate | None) -> str:
 
 def _markdown_comparison(pair: Comparison, rows: list[AgentRow], names: list[str]) -> Iterator[str]:
     other, baseline = code(names[pair["other"]]), code(names[pair["baseline"]])
-    yield verdict_sentence(pair, rows, names, code)
     header = ["agent", "against", "measure", "seeds", "mean difference"]
     measures = [
         [
@@ -162,7 +167,9 @@ def render_markdown(summary: Summary, labels: Labels, failed_gates: list[str]) -
     ]
     notes = ["causes", "exceptions", "per scored trial", "total cost"]
     parts = [markdown_table([*rates, *notes], agents)]
-    for pair in summary["comparisons"]:
-        parts += _markdown_comparison(pair, summary["agents"], labels.names)
-    parts += [line for line in _closing(summary, labels, code) if line not in failed_gates]
+    sentences = verdict_sentences(summary, labels.names, code)
+    for pair, sentence in zip(summary["comparisons"], sentences, strict=True):
+        parts += [sentence, *_markdown_comparison(pair, summary["agents"], labels.names)]
+    # Every gate gives each partial job as a reason, so there is no need to say it twice.
+    parts += _closing(summary, labels, code, [] if failed_gates else summary["partial_jobs"])
     return "\n\n".join([*parts, *(f"**FAILED:** {reason}" for reason in failed_gates)])

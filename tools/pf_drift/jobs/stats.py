@@ -1,32 +1,42 @@
-"""Intervals and the sign test. The seed is the unit of both."""
+"""Means, intervals and the sign test. The seed is the unit of each."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
 from fractions import Fraction
 from functools import lru_cache
-from math import sqrt
+from itertools import product
+from math import ceil, sqrt
 from statistics import NormalDist, fmean
+from typing import NamedTuple, TypeVar
 
 from pf_drift.shapes import Estimate
 
+Attempts = dict[int, list[float]]  # the reward of each attempt, by seed
+_Score = Callable[[float], float]  # what a reward counts for
+_T = TypeVar("_T")
 _Z = NormalDist().inv_cdf(0.975)
 
 
+def by_seed(pairs: Iterable[tuple[int, _T]]) -> dict[int, list[_T]]:
+    found = defaultdict(list)
+    for seed, item in pairs:
+        found[seed].append(item)
+    return dict(found)
+
+
 @lru_cache(maxsize=1024)  # fractions are slow to make, and seeds share a few means
-def _exact_mean(total: float, count: int) -> Fraction:
+def _ratio(total: float, count: int) -> Fraction:
     return Fraction(total) / count
 
 
-def is_solved(reward: float) -> float:
-    return float(reward == 1)
+def _exact_mean(scores: list[float]) -> Fraction:
+    return _ratio(sum(scores), len(scores))
 
 
-def by_seed(scores: Iterable[tuple[int, float]]) -> dict[int, Fraction]:
-    """Each seed's exact mean over its attempts."""
-    attempts = defaultdict(list)
-    for seed, score in scores:
-        attempts[seed].append(score)
-    return {seed: _exact_mean(sum(found), len(found)) for seed, found in attempts.items()}
+def mean_over(seeds: Collection[int], attempts: Attempts, score: _Score) -> Fraction:
+    """The exact mean, with the attempts at each seed averaged first."""
+    means = (_exact_mean([*map(score, attempts[seed])]) for seed in seeds)
+    return Fraction(sum(means), len(seeds))
 
 
 def estimate(scores: list[float]) -> Estimate | None:
@@ -41,6 +51,7 @@ def estimate(scores: list[float]) -> Estimate | None:
     return {"value": mean, "low": low, "high": high}
 
 
+@lru_cache(maxsize=64)  # it is slow on many seeds, and a pair's readings mostly split alike
 def sign_test(better: int, worse: int) -> float:
     """The exact two-sided p: how often fair coins would split at least this unevenly."""
     n, ways, tail = better + worse, 1, 0
@@ -48,3 +59,40 @@ def sign_test(better: int, worse: int) -> float:
         tail += ways
         ways = ways * (n - k) // (k + 1)
     return min(1.0, 2 * tail / (1 << n))
+
+
+class Contrast(NamedTuple):
+    """One row against its baseline, on the seeds that both have."""
+
+    gains: list[Fraction]  # at each seed, its mean less the baseline's
+    better: int
+    worse: int
+
+    @property
+    def p(self) -> float:
+        return sign_test(self.better, self.worse)
+
+    @property
+    def mean_agrees(self) -> bool:
+        """Whether the row that leads on more seeds also has the higher mean."""
+        return (self.better - self.worse) * sum(self.gains) > 0
+
+
+def _share_won(ours: list[float], theirs: list[float]) -> Fraction | int:
+    """How much of a seed counts as ours."""
+    if len(ours) == len(theirs):
+        return int(sum(ours) > sum(theirs))
+    # One attempt by a good agent usually beats its own mean over five, so pair the attempts off.
+    pairs = product(Counter(ours).items(), Counter(theirs).items())
+    won = sum(count * against for (our, count), (their, against) in pairs if our > their)
+    return _ratio(won, len(ours) * len(theirs))
+
+
+def contrast(baseline: Attempts, other: Attempts, score: _Score) -> Contrast:
+    seeds = other.keys() & baseline.keys()
+    pairs = [([*map(score, other[seed])], [*map(score, baseline[seed])]) for seed in seeds]
+    better = sum(_share_won(ours, theirs) for ours, theirs in pairs)
+    worse = sum(_share_won(theirs, ours) for ours, theirs in pairs)
+    gains = [_exact_mean(ours) - _exact_mean(theirs) for ours, theirs in pairs]
+    half = Fraction(1, 2)  # rounds down, so that the two counts never outnumber the seeds
+    return Contrast(gains, ceil(better - half), ceil(worse - half))

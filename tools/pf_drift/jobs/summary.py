@@ -1,16 +1,16 @@
 """Sum up Harbor jobs: a row for each job, kind and configuration of an agent, and comparisons."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
+from statistics import fmean
 
 from pf_drift.jobs.compare import compare
 from pf_drift.jobs.redact import Redactor
-from pf_drift.jobs.render import partial_note
+from pf_drift.jobs.scores import SOLVED
 from pf_drift.jobs.sources import read_jobs
-from pf_drift.jobs.stats import by_seed, estimate, is_solved
+from pf_drift.jobs.stats import by_seed, estimate
 from pf_drift.jobs.trial import Trial
 from pf_drift.shapes import AgentRow, Estimate, Summary, TrialEntry, TrialToOpen
 
@@ -35,7 +35,7 @@ def summarize_agent(trials: list[Trial], redactor: Redactor) -> AgentRow:
 
     def rate(score: Callable[[dict[str, float]], float]) -> Estimate | None:
         seeds = by_seed((trial.seed, score(trial.rewards)) for trial in trials if trial.rewards)
-        return estimate([float(mean) for mean in seeds.values()])
+        return estimate([fmean(attempts) for attempts in seeds.values()])
 
     return {
         "job": first.job,
@@ -49,7 +49,7 @@ def summarize_agent(trials: list[Trial], redactor: Redactor) -> AgentRow:
         "scored": len(scored),
         "errored": len(trials) - len(scored),
         "mean_reward": rate(lambda rewards: rewards["reward"]),
-        "solved": rate(lambda rewards: is_solved(rewards["reward"])),
+        "solved": rate(lambda rewards: SOLVED.score(rewards["reward"])),
         "as_of_and_weights": rate(lambda rewards: rewards["as_of_and_weights"]),
         "breaches_exact": rate(lambda rewards: rewards["breaches_exact"]),
         "causes": dict(Counter(cause for trial in trials for cause in trial.causes).most_common()),
@@ -90,40 +90,14 @@ def summarize(paths: list[Path], redactor: Redactor) -> Summary:
                 key = place, trial.agent, trial.model or "", settings, trial.kind, config
                 groups[key].append(trial)
     by_row = [trials for key in sorted(groups) for trials in _split_by_version(groups[key])]
+    rows = [summarize_agent(trials, redactor) for trials in by_row]
     return {
         "job": str(paths[0]),
         "jobs": [str(given) for given in jobs],
-        "agents": [summarize_agent(trials, redactor) for trials in by_row],
-        "comparisons": list(compare(by_row)),
+        "agents": rows,
+        "comparisons": list(compare(by_row, rows)),
         "other_tasks": len({trial for job in jobs.values() for trial in job.other_tasks}),
         "unfinished": sum(job.planned - job.finished for job in jobs.values()),
         "unfinished_trials": [str(path) for job in jobs.values() for path in job.started],
         "partial_jobs": [str(given) for given, job in jobs.items() if job.is_partial],
     }
-
-
-def gate_failures(
-    summary: Summary,
-    labels: list[str],
-    min_reward: Fraction | None,
-    min_solved: Fraction | None,
-    quote: Callable[[str], str],
-) -> Iterator[str]:
-    """Why these jobs do not pass `--fail-under` and `--require-solved`, where either is given."""
-    rows = summary["agents"]
-    gates = ("a mean reward", float, min_reward), ("a fully solved share", is_solved, min_solved)
-    if not (given := [(name, measure, x) for name, measure, x in gates if x is not None]):
-        return
-    for label, row in zip(labels, rows, strict=True):
-        for name, measure, limit in given:
-            seeds = by_seed((t["seed"], measure(t["reward"] or 0)) for t in row["trials"])
-            if (mean := sum(seeds.values()) / len(seeds)) < limit:
-                yield (
-                    f"{quote(label)} has {name} of {float(mean):.6g}, under {float(limit):g}, "
-                    f"with {row['errored']} errored counted as 0"
-                )
-    if summary["unfinished"]:
-        yield f"unfinished trials: {summary['unfinished']}"
-    yield from (partial_note(quote(job)) for job in summary["partial_jobs"])
-    if not any(row["scored"] for row in rows):
-        yield "no trial of this task was scored"

@@ -1,0 +1,56 @@
+"""A row's rewards at each seed, under each way to count a trial that did not run its course."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from pf_drift.jobs.stats import Attempts, by_seed
+from pf_drift.shapes import TrialEntry
+
+TIMEOUT = "AgentTimeoutError"
+# Harbor's error_policy.py blames the agent for these, and CI compares the two lists. It also blames
+# it for NonZeroAgentExitCodeError, but gives that name to any outage that it does not recognise.
+AGENTS_OWN = {
+    TIMEOUT,
+    "AgentSafetyRefusalError",
+    "ContentPolicyViolationError",
+    "ContextLengthExceededError",
+    "ContextWindowExceededError",
+    "OutputLengthExceededError",
+    "OutputTokenExceededError",
+}
+
+
+class Measure(NamedTuple):
+    name: str
+    score: Callable[[float], float]  # of a trial with this reward
+
+
+REWARD = Measure("mean reward", float)
+SOLVED = Measure("fully solved share", lambda reward: float(reward == 1))
+
+
+def is_interrupted(trial: TrialEntry) -> bool:
+    """Whether a trial's loss may be its provider's. An errored trial has no reward."""
+    reward, exception = trial["reward"], trial["exception"]
+    return reward is None or (reward < 1 and exception is not None and exception not in AGENTS_OWN)
+
+
+class Scores:
+    """Worked out once for each row, as a baseline serves many."""
+
+    def __init__(self, trials: list[TrialEntry]) -> None:
+        def interrupted_as(reward: float) -> Attempts:
+            return by_seed(
+                (t["seed"], reward if is_interrupted(t) else t["reward"] or 0) for t in trials
+            )
+
+        self._trials = by_seed((t["seed"], t) for t in trials)
+        self.seeds = self._trials.keys()
+        self.scored = by_seed((t["seed"], t["reward"]) for t in trials if t["reward"] is not None)
+        self.errored_as_0 = by_seed((t["seed"], t["reward"] or 0) for t in trials)
+        # Nobody knows what an interrupted trial would have scored, but it lies between these two.
+        self.at_worst = interrupted_as(0)
+        self.at_best = interrupted_as(1)
+
+    def trials_on(self, seeds: Iterable[int]) -> list[TrialEntry]:
+        return [trial for seed in sorted(seeds) for trial in self._trials[seed]]

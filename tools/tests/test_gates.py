@@ -1,0 +1,213 @@
+"""`--max-drop` gates a candidate against its baseline, and no gate passes on missing evidence."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from pf_drift.cli import main
+
+from example import write
+from gate_recipe import run_gate_recipe
+from jobs import NAME, trial
+from outcomes import ALL, ERRORED, FOUR_OF_FIVE, HALF, LOST, OUTAGE, SOLVED, trials, twenty
+
+DIFF = {"config.json": json.dumps({"source_jobs": [{"action": "diff"}]})}
+MESSY = [trial(seed, 1, "old", task=f"{NAME}-messy-{seed}") for seed in range(20)]
+
+
+def old(seeds):
+    return trials("old", seeds)
+
+
+def new(seeds, first_seed=1):
+    return trials("new", seeds, first_seed)
+
+
+def drops(after, before):
+    """The reasons where there are no half marks, and so both measures drop alike."""
+    measures = "fully solved share", "mean reward"
+    return [f"new has a {measure} of {after} against {before} for old" for measure in measures]
+
+
+# The two jobs, the verdict, and a piece of each reason that `--max-drop 0.1` gives.
+CASES = {
+    "an expired key": (
+        old(twenty(SOLVED, 5, LOST)),
+        new([(None, "AuthenticationError")] * 20),
+        "interrupted",
+        [*drops(0, 0.25), "no trial of this task was scored for new"],
+    ),
+    "a baseline that never ran": (
+        old([ERRORED] * 20),
+        new([LOST] * 20),
+        "interrupted",
+        [*drops(0, 1), "no trial of this task was scored for old"],
+    ),
+    "an outage in both": (old([OUTAGE] * 20), new([OUTAGE] * 20), "interrupted", drops(0, 1)),
+    "one error": (old(ALL), new(twenty(ERRORED, 1)), "undecided", []),
+    "an outage that Harbor does not recognise": (
+        old(ALL),
+        new(twenty((0, "NonZeroAgentExitCodeError"), 6)),
+        "interrupted",
+        drops(0.7, 1),
+    ),
+    "a bug in the agent": (old(ALL), new([(0, "KeyError")] * 20), "interrupted", drops(0, 1)),
+    "a fall from half marks": (
+        old([HALF] * 50),
+        new([LOST] * 50),
+        "worse",
+        ["mean reward of 0 against 0.5"],
+    ),
+    "a fall to half marks": (
+        old(ALL),
+        new(twenty(HALF, 3)),
+        "undecided",
+        ["fully solved share of 0.85 against 1"],
+    ),
+    "five of six lost": (
+        old([SOLVED] * 6),
+        new([SOLVED] + [LOST] * 5),
+        "undecided",
+        drops(0.166667, 1),
+    ),
+    "three seeds, lost": (
+        old([SOLVED] * 50),
+        new([LOST] * 3),
+        "too_few_seeds",
+        ["new lacks 47 of the 50 seeds that old ran", *drops(0, 1)],
+    ),
+    "ten seeds, solved": (
+        old([SOLVED] * 50),
+        new([SOLVED] * 10),
+        "undecided",
+        ["new lacks 40 of the 50 seeds that old ran"],
+    ),
+    "other seeds": (old(ALL), new(ALL, 21), "no_common_seeds", ["new lacks 20 of the 20 seeds"]),
+    "no messy seed": (
+        old(ALL) + MESSY,
+        new(ALL),
+        "undecided",
+        ["new has no trial of its own on the baseline's messy seeds"],
+    ),
+    "two baselines": (
+        trials("a", twenty(LOST, 10)) + trials("b", ALL),
+        new(twenty(LOST, 10)),
+        "undecided",
+        ["the first job has 2 baselines for clean seeds, and must have just one: a, b"],
+    ),
+    "one attempt against five": (
+        old([FOUR_OF_FIVE] * 50),
+        new([SOLVED] * 40 + [LOST] * 10),
+        "undecided",
+        [],
+    ),
+    "more seeds won, and a drop of just the limit": (
+        old([FOUR_OF_FIVE] * 15 + [[SOLVED] * 5] * 5),
+        new([[SOLVED] * 5] * 15 + [[LOST] * 5] * 5),
+        "undecided",
+        [],
+    ),
+    "a drop that floats put over the limit": (
+        old(twenty(LOST, 4)),
+        new(twenty(LOST, 6)),
+        "undecided",
+        [],
+    ),
+    "more seeds and kinds": (old(ALL), new(ALL + [LOST] * 20) + MESSY, "undecided", []),
+    "two candidates": (old(ALL), trials("a", ALL) + new([LOST] * 20), "worse", drops(0, 1)),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_verdict_and_the_gate(job, report, case):
+    baseline, candidate, verdict, reasons = CASES[case]
+    jobs = job("old", baseline), job("new", candidate)
+    status, out, err = report(*jobs, "--max-drop", "0.1", "--json")
+    assert (status, json.loads(out)["comparisons"][-1]["verdict"]) == (bool(reasons), verdict)
+    assert all(reason in line for reason, line in zip(reasons, err.splitlines(), strict=True)), err
+
+
+def test_a_reason_counts_the_interrupted_trials_in_the_log_and_in_markdown(job, report):
+    candidate = trials("<b>@x", [OUTAGE, ERRORED, HALF, SOLVED, ERRORED])
+    jobs = job("old", old([OUTAGE, LOST, SOLVED, SOLVED])), job("new", candidate)
+    status, out, err = report(*jobs, "--max-drop", "0.4", "--markdown")
+    reason = (
+        "`<b>@x` has a fully solved share of 0.25 against 0.75 for `old`, on the 4 seeds that both "
+        "ran: a drop of more than 0.4, with its 2 interrupted counted as 0 and the "
+        "baseline's 1 as 1"
+    )
+    assert (status, err) == (1, f"FAILED: {reason.replace('`', '')}\n")
+    assert out.endswith(f"\n\n**FAILED:** {reason}\n")
+
+
+def test_each_later_job_is_gated_and_a_limit_of_0_is_a_gate(job, report):
+    jobs = job("old", old(ALL)), job("same", trials("b", ALL)), job("new", new(twenty(LOST, 1)))
+    assert [report(*jobs[:count], "--max-drop", "0")[0] for count in (2, 3)] == [0, 1]
+
+
+def test_all_three_gates_may_be_given(job, report):
+    flags = "--fail-under", "0.6", "--require-solved", "0.6", "--max-drop", "0.6"
+    status, _, err = report(job("old", old(ALL)), job("new", new([HALF] * 20)), *flags)
+    assert status == 1
+    assert [line.split(" has a ")[1][:31] for line in err.splitlines()] == [
+        "mean reward of 0.5, under 0.6, ",
+        "fully solved share of 0, under ",
+        "fully solved share of 0 against",
+    ]
+
+
+def test_a_first_job_with_no_row_is_no_baseline(job, report):
+    jobs = job("empty", []), job("old", old(ALL)), job("new", new(ALL))
+    status, _, err = report(*jobs, "--max-drop", "1")
+    assert (status, err.count("\n")) == (1, 1)
+    assert f"there is no baseline: the first job, {jobs[0]}, has no trial" in err
+
+
+def test_a_copy_of_the_baseline_is_no_candidate(job, report, tmp_path):
+    first = job("old", old(ALL))
+    status, _, err = report(first, shutil.copytree(first, tmp_path / "copy"), "--max-drop", "1")
+    assert status == 1
+    assert "copy has no trial of its own on the baseline's clean seeds" in err
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_one_job_is_a_usage_error(job, report, times):
+    status, out, err = report(*[job("old", old(ALL))] * times, "--max-drop", "0")
+    assert (status, out) == (2, "")
+    assert "--max-drop needs two different jobs" in err
+
+
+def test_try_has_no_baseline_and_so_no_such_gate(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["try", "--max-drop", "0.1", "--", "true"])
+    assert "unrecognized arguments: --max-drop" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("gate", ["--fail-under=0", "--require-solved=0", "--max-drop=1"])
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize(
+    ("seeds", "unfinished", "files", "reason"),
+    [
+        ([ERRORED], 0, {}, "no trial of this task was scored for `new`"),
+        ([SOLVED], 1, {}, "unfinished trials: 1"),
+        ([SOLVED], 0, DIFF, "new` is partial"),
+    ],
+)
+def test_every_gate_fails_on_missing_evidence_and_markdown_says_so_once(
+    job, report, gate, place, seeds, unfinished, files, reason
+):
+    jobs = [job("old", old([SOLVED]))]
+    jobs.insert(place, write(job("new", new(seeds), unfinished), files))
+    status, out, _ = report(*jobs, gate, "--markdown")
+    assert (status, out.count(reason), out.count("**FAILED:**")) == (1, 1, 1)
+    assert reason in out.splitlines()[-1]
+    assert report(*jobs)[0] == 0
+
+
+@pytest.mark.parametrize(("lost", "status"), [(2, 0), (3, 1)])
+def test_the_manuals_gate(job, tmp_path, lost, status):
+    job("jobs/baseline", old(ALL))
+    job("jobs/candidate", new(twenty(LOST, lost)))
+    assert run_gate_recipe(tmp_path, Path(sys.executable).parent).returncode == status

@@ -1,0 +1,95 @@
+"""What holds for any two jobs, with several and unequal attempts at a seed."""
+
+from fractions import Fraction
+from random import Random
+from typing import get_args
+
+import pytest
+from pf_drift.jobs.gates import Gates, gate_failures
+from pf_drift.jobs.scores import Scores
+from pf_drift.jobs.verdict import decide
+from pf_drift.shapes import Verdict
+
+from outcomes import HALF, INTERRUPTED, LOST, SOLVED, TIMEOUT, row_of
+
+
+def draw_job(rng, count):
+    """An agent of any skill, which makes up to five attempts at a seed and may be interrupted."""
+    weights = [rng.random() ** 3 for _ in range(4)]
+    share_interrupted = rng.choice([0, 0.03, 0.1, 0.4])
+    attempts = rng.choice([[1], [3], [5], [1, 2, 3, 4, 5]])
+
+    def outcome():
+        if rng.random() < share_interrupted:
+            return rng.choice(INTERRUPTED)
+        return rng.choices([SOLVED, HALF, LOST, TIMEOUT], weights)[0]
+
+    return [[outcome() for _ in range(rng.choice(attempts))] for _ in range(count)]
+
+
+@pytest.fixture(scope="module")
+def pairs():
+    rng = Random(0)
+    counts = rng.choices([4, 6, 12, 30], k=400)
+    return [(draw_job(rng, count), draw_job(rng, count + rng.randrange(2))) for count in counts]
+
+
+def with_any_rewards(old, new):
+    """The two jobs with their interrupted trials run to an end, in several ways."""
+    rng = Random(0)
+
+    def filled(job, ends):
+        return [[rng.choice(ends) if o in INTERRUPTED else o for o in seed] for seed in job]
+
+    ends = [SOLVED], [LOST], [SOLVED, HALF, LOST]
+    return [(filled(old, theirs), filled(new, ours)) for theirs in ends for ours in ends]
+
+
+def verdict_of(*jobs):
+    return decide(*(Scores(row_of("job", job)["trials"]) for job in jobs)).verdict
+
+
+def passes(old, new, max_drop):
+    rows = [row_of("old", old), row_of("new", new)]
+    summary = {"jobs": ["old", "new"], "agents": rows, "unfinished": 0, "partial_jobs": []}
+    return not any(gate_failures(summary, summary["jobs"], Gates(None, None, max_drop), str))
+
+
+def is_any_interrupted(*jobs):
+    return any(outcome in INTERRUPTED for job in jobs for seed in job for outcome in seed)
+
+
+def test_swapping_the_jobs_swaps_better_and_worse_and_keeps_the_rest(pairs):
+    seen = set()
+    for old, new in pairs:
+        seen.add(verdict := verdict_of(old, new))
+        assert verdict_of(new, old) == {"better": "worse", "worse": "better"}.get(verdict, verdict)
+    assert seen == set(get_args(Verdict)) - {"no_common_seeds"}
+
+
+def test_no_rewards_for_the_interrupted_trials_change_another_verdict(pairs):
+    seen = set()
+    for old, new in pairs:
+        if is_any_interrupted(old, new) and (verdict := verdict_of(old, new)) != "interrupted":
+            seen.add(verdict)
+            assert {verdict_of(*jobs) for jobs in with_any_rewards(old, new)} == {verdict}
+    assert seen == {"better", "worse", "undecided", "too_few_seeds"}
+
+
+def test_no_rewards_for_the_interrupted_trials_turn_a_pass_into_a_failure(pairs):
+    limits = [Fraction(twentieths, 20) for twentieths in range(21)]
+    seen = set()
+    for old, new in pairs[:150]:
+        tightest = next((limit for limit in limits if passes(old, new, limit)), None)
+        if is_any_interrupted(old, new) and tightest is not None:
+            seen.add(tightest)
+            assert all(passes(*jobs, tightest) for jobs in with_any_rewards(old, new))
+    assert len(seen) > 10
+
+
+def test_interrupting_one_of_two_equal_jobs_never_names_a_winner(pairs):
+    seen = set()
+    for cut, _ in pairs:
+        whole, _ = with_any_rewards(cut, [])[-1]
+        seen.add(verdict_of(whole, cut))
+    assert seen == {"undecided", "interrupted", "too_few_seeds"}
