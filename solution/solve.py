@@ -147,6 +147,8 @@ def one_line(message: str, app: Path) -> str:
 
 MAX_LINE = 490  # characters in a message, besides the folder's path
 USE_ISO = "write dates as YYYY-MM-DD"
+USE_POINT = "write it as in 1234.5000"
+DELETE_OR_FILL = "delete it or fill it in"
 USE_QUOTES = "put quotes around a value that holds a comma"
 
 
@@ -268,13 +270,11 @@ def read_table(path: Path, keys: list[str], number: str, seen: Currencies) -> pd
     text = read_text(path, 256)
     require("\0" not in text, f"{path}: not UTF-8 text, for it holds NUL bytes; save it as UTF-8")
     csv.field_size_limit(max(len(text), csv.field_size_limit()))  # a note may be of any length
-    sheet = find_header(path, text, keys, number)
+    sheet = without_footer(find_header(path, text, keys, number))
     table = parse_rows(sheet)
-    if table[sheet.names[-1]].hasnans:  # as it has after any caption or short row
-        alone = table.iloc[:, 0][table.iloc[:, 1:].isna().all(axis="columns")].dropna()
-        table = table.drop([row for row, cell in alone.items() if is_caption(str(cell))])
+    if table[sheet.names[-1]].hasnans or table[number].hasnans:
+        refuse_lines_of_text(sheet, table)
         refuse_short_rows(sheet, table)
-    if table[number].hasnans:
         table = table.dropna(subset=sheet.wanted, how="all")
     if sheet.separator == "," and sheet.has_extras:
         refuse_split_thousands(sheet, table)
@@ -328,6 +328,28 @@ def column_names(path: Path, cells: list[str], wanted: list[str]) -> list[str]:
     return names
 
 
+def without_footer(sheet: Sheet) -> Sheet:
+    """A footer is lines of prose that stand below the last row and a blank one."""
+    if not re.search('\n(\n| *"")', sheet.body.strip()):  # no row is blank
+        return sheet
+    lines = StringIO(sheet.body + "\n\n")  # so the last row is blank, unless a quote is left open
+    rows = csv.reader(lines, delimiter=sheet.separator, skipinitialspace=True)
+    end = None
+    for row in rows:
+        is_too_long = len(row) > len(sheet.names) + 1 and not sheet.is_padded
+        if is_too_long or any(row[1:]) or (any(row) and not is_prose(row[0].strip())):
+            end = None
+        elif not any(row):
+            end = end or rows.line_num
+    return sheet if row else sheet._replace(body="\n".join(sheet.body.split("\n")[:end]))
+
+
+def is_prose(cell: str) -> bool:
+    """Whether a row's only cell is a comment or a sentence, and no row with another separator."""
+    is_text = cell.startswith("#") or (len(cell.split()) >= 4 and has_letter(cell))
+    return cell.startswith("# ") or (is_text and not re.search(OTHER_SEPARATOR, cell))
+
+
 def unpadded(body: str, separator: str) -> str:
     """Rows less their trailing empty values, of which a spreadsheet may write thousands."""
     body = re.sub(f'""(?<=[ {separator}]"")(?= *({separator}|\n|$))', "", body)
@@ -340,6 +362,7 @@ def parse_rows(sheet: Sheet) -> pd.DataFrame:
     # pandas is fastest on numbers, but only a comma file's are sure to have a decimal point.
     # Extra columns stay text, to be judged as they were written.
     is_plain = sheet.separator == "," and not sheet.has_extras
+    as_text = [*sheet.keys, *SYMBOL_NAMES, SPARE] if is_plain else names
     too_long = f"{sheet.path}: a row has more values than the header"
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
@@ -348,7 +371,7 @@ def parse_rows(sheet: Sheet) -> pd.DataFrame:
                 sep=sheet.separator,
                 names=names,
                 index_col=False,
-                dtype=dict.fromkeys([*sheet.keys, *SYMBOL_NAMES] if is_plain else names, str),
+                dtype=dict.fromkeys(as_text, str),
                 na_values={name: NO_VALUE if name == sheet.number else [""] for name in names},
                 keep_default_na=False,
                 skipinitialspace=True,
@@ -360,15 +383,20 @@ def parse_rows(sheet: Sheet) -> pd.DataFrame:
     return table
 
 
-def is_caption(cell: str) -> bool:
-    """Whether a row's only cell is a caption or a footer, and not a row with another separator."""
-    is_prose = cell.startswith("#") or (len(cell.split()) >= 4 and has_letter(cell))
-    return cell.startswith("# ") or (is_prose and not re.search(OTHER_SEPARATOR, cell))
+def refuse_lines_of_text(sheet: Sheet, table: pd.DataFrame) -> None:
+    """Such a line may be a heading over closed positions, or a lot that was typed with spaces."""
+    alone = table[table.count(axis="columns") == 1].to_numpy().ravel()
+    lines = pd.Series([cell for cell in alone if isinstance(cell, str) and has_letter(cell)])
+    if sheet.is_prices and len(lines):  # a date alone is a day with no close
+        lines = lines[pd.concat(date_readings(lines), axis="columns").count(axis="columns") == 0]
+    refuse_any(lines, f"{sheet.path}: a line of text is neither a row nor a footer", DELETE_OR_FILL)
 
 
 def refuse_short_rows(sheet: Sheet, table: pd.DataFrame) -> None:
     """A row that lacks a middle cell has the rest in the wrong columns: its volume as its close."""
     whole = table.dropna(subset=sheet.names[-1])
+    if len(whole) == len(table):
+        return
 
     def may_be_left_off(name: str) -> bool:
         values, in_place = first_values(table[name]), first_values(whole[name])
@@ -382,13 +410,13 @@ def refuse_short_rows(sheet: Sheet, table: pd.DataFrame) -> None:
 
     def lacks_a_cell(row: list[str]) -> bool:
         if len(row) <= needed[-1]:
-            return any(row[1:]) or not is_caption(row[0])
+            return True
         # A word among figures, or a letter among digits, has moved there from a later column.
         return any(wording(row[p]) if p in lettered else has_letter(row[p]) for p in figures)
 
     rows = csv.reader(StringIO(sheet.body), delimiter=sheet.separator, skipinitialspace=True)
     short = (row for row in rows if len(row) < len(sheet.names) and any(row) and lacks_a_cell(row))
-    refuse_any(short, f"{sheet.path}: a row has fewer values than the header", "fill it in")
+    refuse_any(short, f"{sheet.path}: a row has fewer values than the header", DELETE_OR_FILL)
 
 
 def refuse_split_thousands(sheet: Sheet, table: pd.DataFrame) -> None:
@@ -437,6 +465,8 @@ def refuse_other_units(sheet: Sheet, table: pd.DataFrame, seen: set[str]) -> Non
 
 GAP = " \xa0\u2000-\u200a\u202f\u205f\u3000'\u2019"  # like a comma, these may group thousands
 GROUPED = rf"[-+]?[1-9]\d?\d?((,\d\d\d)+|([{GAP}]\d\d\d)+)(\.\d*)?"
+# The look-behind tries a run of spaces once, and not from each of its spaces.
+SIGN_AT_AN_END = rf"^([-+(]?)[{SIGNS}]\s*|(?<!\s)\s*[{SIGNS}](\)?)$"
 DATE_ORDERS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y"]
 DATE_ORDERS += ["%y %m %d", "%d %m %y", "%m %d %y", "%d %b %y"]
 
@@ -458,13 +488,28 @@ def parse_numbers(where: str, text: Column, separator: str) -> Numbers:
             return numbers
     text = text.dropna().str.strip()
     text = text[~text.isin(NO_VALUE)]
-    bare = text.str.replace(rf"^([-+(]?)[{SIGNS}]\s*|\s*[{SIGNS}](\)?)$", r"\1\2", n=1, regex=True)
+    bare = text.str.replace(SIGN_AT_AN_END, r"\1\2", n=1, regex=True)
     bare = bare.mask((bare == "-") & (text != "-"), "0")  # an accountant's zero
     bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # and minus
     readings = [with_decimal_point(bare)]
-    if separator != "," or readings[0].hasnans:
+    if separator == ",":
+        unread = text[readings[0].isna()]
+        no_comma = f"a comma file has no decimal comma, so {USE_POINT}"
+        refuse_any(unread[unread.str.contains(",")], f"{where} cannot be read", no_comma)
+        refuse_any(unread, f"{where} cannot be read", USE_POINT)
+    if separator != "," or text.str.contains("€").any():  # 1.000 € may be a thousand in any file
         readings.append(with_decimal_point(bare.str.translate(str.maketrans(",.", ".,"))))
-    return only_reading(where, text, readings, "write it as in 1234.5000")
+    numbers = only_reading(where, text, readings, USE_POINT)
+    refuse_stray_signs(where, text[numbers != 0])
+    return numbers
+
+
+def refuse_stray_signs(where: str, text: Column) -> None:
+    """Beside bare numbers, £5000 may be foreign money. Statements put $ on only some rows."""
+    signed = text[text.str.contains("[€£¥]")]
+    if len(signed) < len(text):
+        mend = "convert to one currency, and put its sign on all or none"
+        refuse_any(signed, f"{where} has a currency sign on only some values", mend)
 
 
 def with_decimal_point(text: Column) -> Numbers:
@@ -483,11 +528,14 @@ def parse_dates(where: str, text: Column) -> pd.DatetimeIndex:
     if dates.is_normalized and not dates.hasnans:
         return dates
     text = text.fillna("")
+    return pd.DatetimeIndex(only_reading(where, text, date_readings(text), USE_ISO))
+
+
+def date_readings(text: Column) -> list[Column]:
     parts = text.str.upper().str.replace(r"[T\s]\d\d?:\d\d.*", "", regex=True)
     parts = parts.str.replace(r"[-/.,\s]+", " ", regex=True).str.strip()
     parts = parts.str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", regex=True)
-    readings = [pd.to_datetime(parts, format=order, errors="coerce") for order in DATE_ORDERS]
-    return pd.DatetimeIndex(only_reading(where, text, readings, USE_ISO))
+    return [pd.to_datetime(parts, format=order, errors="coerce") for order in DATE_ORDERS]
 
 
 # --- Prices ---
@@ -559,7 +607,7 @@ def read_portfolio(path: Path, keys: list[str], number: str, seen: Currencies) -
     wanted = [*keys, number]
     for name in wanted:
         rows = table.loc[table[name].isna(), wanted].to_numpy().tolist()
-        refuse_any(rows, f"{path}: blank {name} in a row", "fill it in, or delete the row")
+        refuse_any(rows, f"{path}: blank {name} in a row", DELETE_OR_FILL)
     return table
 
 
@@ -607,10 +655,25 @@ QUALIFIER = (  # may say that a whole position counts for less, more or nothing
     f"|shares|size|fx|vested|unvested|position type|^(is )?{INCLUDE}"
     "|^(short|is short|long short|unit|currency|ccy)$"
 )
-CURRENCY_CODE = r"^(usd|eur|gbp|jpy|cad|aud|chf|cny|inr)\W*(?:\d|$)"
+CODES = "usd|eur|gbp|jpy|cad|aud|chf|cny|inr"
+CURRENCY_CODE = rf"^({CODES})\W*(?:\d|$)"
 SWITCHES = {"short", "sell short", "sell to open", "s", "cr", *DEBTS}
-SWITCHES |= {"no", "n", "false", "inactive", "cancelled"}
+SWITCHES |= {"yes", "y", "true", "x", "no", "n", "false", "inactive", "cancelled"}
 TIME = r"^date\w*|^as ?of|\w*(?<!\bto |man)date$|time(stamp)?|snapshot|period|year|quarter|month"
+DIGITS = rf"\d+([,.{GAP}]\d+)*(e[-+]\d+)?"
+AROUND = rf"([-+\u2212()%\ {SIGNS}\u20a0-\u20bf円元]|{CODES})*"  # signs, percent and currencies
+UNIT = rf"{LETTER}{{1,3}}[.$]?"  # a currency only beside cents, as LOT 12 is a code
+AMOUNT = rf"""(?x)
+    {AROUND} {DIGITS} {AROUND}                # (3.1%), USD 400, -1 000,50 €
+    | {UNIT} \ -? {DIGITS} (?<=[.,]\d\d)      # R$ 12,50
+    | -? {DIGITS} (?<=[.,]\d\d) \ {UNIT}      # 12,50 kr.
+"""
+DATE_OR_CODE = r"""(?x)
+    (19|20)\d\d ([01]\d ([0-3]\d)?)? (\.0)?   # 2025, 202503, 20250313
+    | ([0-3]\d [0-3]\d | \d\d\.) (19|20)\d\d  # 13032025, 12.2025
+    | \d+ [.\ ]   \d\d? [.\ ] \d+ \.?         # 13.03.2025
+    | 0\d.*                                   # 007
+"""
 
 
 def refuse_doubtful_columns(path: Path, table: pd.DataFrame, keys: list[str], number: str) -> None:
@@ -619,21 +682,19 @@ def refuse_doubtful_columns(path: Path, table: pd.DataFrame, keys: list[str], nu
     if extras.empty or not (table[number] > 0).any():
         return
     rows = table[table[number] > 0]  # a signed sale or debt is right, whatever stands beside it
-    every_position = table.groupby(keys, sort=False).ngroup()
-    positions = every_position[rows.index]
-    is_ledger = bool(every_position[table[number] < 0].isin(positions).any())
+    positions = rows.groupby(keys, sort=False).ngroup()
     sizes = rows[number].groupby(positions)
     excess = (2 * rows[number] - sizes.transform("sum")).abs()
     is_sum = (sizes.transform("size") > 2) & (excess <= DUST * rows[number])
     doubts = {}
     for name in extras:
         column = rows[name].fillna("")
-        if found := doubtful_rows(column, positions, is_sum, is_ledger):
+        if found := doubtful_rows(column, positions, is_sum):
             doubts[name] = column[found].map(fold).unique()[:2].tolist()
     require(not doubts, f"{path}: {describe_doubts(doubts)}")
 
 
-def doubtful_rows(column: Column, positions: Column, is_sum: Column, is_ledger: bool) -> list[int]:
+def doubtful_rows(column: Column, positions: Column, is_sum: Column) -> list[int]:
     """The rows that show a column's doubt, if any, by the table in docs/oracle-inputs.md.
 
     `is_sum` marks each lot that is the sum of its position's two or more others.
@@ -650,16 +711,30 @@ def doubtful_rows(column: Column, positions: Column, is_sum: Column, is_ledger: 
         is_lacking = each(shapes, is_blank) | words.isin(["various", "multiple"])
         totals, details = column.index[is_lacking & is_sum], column.index[~is_lacking]
         return [totals[0], details[0]] if len(totals) and len(details) else []
-    codes = column.drop_duplicates().head(100).map(fold).str.extract(CURRENCY_CODE)[0].dropna()
-    if two_codes := unequal(codes):
+    distinct = column.drop_duplicates().head(100).map(fold)
+    if two_codes := unequal(distinct.str.extract(CURRENCY_CODE)[0].dropna()):
         return two_codes
     if switched := unequal(words.where(words.isin(SWITCHES), "")):
         return switched
-    if has_word(name, TIME):
-        if name != "date" and (partly_blank := unequal(each(shapes, is_blank))):
-            return partly_blank
-        return [] if is_ledger else unequal(each(column, fold), within=positions)
+    if flagged := unequal_flags(distinct):
+        return flagged
+    is_time = has_word(name, TIME)
+    if is_time and name != "date" and (partly_blank := unequal(each(shapes, is_blank))):
+        return partly_blank
+    if is_time or not any(map(is_amount, distinct)):
+        return unequal(each(column, fold), within=positions)
     return unequal(words, within=positions)
+
+
+def unequal_flags(values: Column) -> list[int]:
+    """Two rows that differ, in a column of nothing but flags. A lone minus counts as a blank."""
+    flags = values.str.removesuffix(".0").replace("+1", "1").mask(values.map(is_blank), "")
+    are_flags = set(flags) <= {"", "0", "1", "-1", "+"} and not set(flags) <= {"", "0"}
+    return unequal(flags) if are_flags else []
+
+
+def is_amount(value: str) -> bool:
+    return bool(re.fullmatch(AMOUNT, value) and not re.fullmatch(DATE_OR_CODE, value))
 
 
 def with_digits_as_0(column: Column) -> Column:

@@ -34,7 +34,7 @@ LOT_DETAILS = each(
 )
 CODES = each("USD|EUR|GBP|JPY|CAD|AUD|CHF|CNY|INR")
 SWITCHES = each(
-    "short|sell short|sell to open|s|no|n|false|inactive|cancelled|cr|"
+    "short|sell short|sell to open|s|yes|y|true|x|no|n|false|inactive|cancelled|cr|"
     "loan|mortgage|credit|credit card"
 )
 TIMES = each(
@@ -48,9 +48,10 @@ AMOUNTS = each(
     "USD 400|1200 CHF|12,50 kr.|R$ 12,50|₹1,20,000|1 200,50 грн|1200円"
 )
 NO_AMOUNTS = each(
-    "0|1|-1|1.0|2024|2024.0|202403|20240313|13032024|2024-03-13|13.03.2024|03.2024|3/13/24|Q1|"
-    "Q1.2024|FY 2024|Mar 25|13 Mar|T-1001|401k|--|n/a"
+    "2024|2024.0|202403|20240313|13032024|2024-03-13|13.03.2024|03.2024|12.2024|3/13/24|Q1|"
+    "Q1.2024|FY 2024|Mar 25|13 Mar|T-1001|401k|LOT 12|#12|0042|--|n/a"
 )
+FLAGS = ("1", "0"), ("1.0", "0.0"), ("+", "-"), ("1", "-1"), ("+1", "-1"), ("", "-1"), ("1", "N/A")
 
 
 def with_own_total(column, detail, total=10):
@@ -83,15 +84,15 @@ REFUSED = {
         "'action' ['b', 's'], 'month' ['may', 'june']",
     ),
     "the values of one position": (
-        lots("Desk", "BD,20,x", "EQ,4,y", "EQ,3,y", "eq,3,z"),
-        "'desk' ['y', 'z']",
+        lots("Desk", "BD,20,p", "EQ,4,q", "EQ,3,q", "eq,3,z"),
+        "'desk' ['q', 'z']",
     ),
-    "a blank": (across_lots("Desk", "", "y"), "'desk' ['', 'y']"),
+    "a blank": (across_lots("Desk", "", "q"), "'desk' ['', 'q']"),
     "a currency or none": (beside("ccy", "USD", ""), "'ccy' ['usd', '']"),
     "a spreadsheet's days": (across_lots("As of", "45364", "45729"), "['45364', '45729']"),
     "a figure past 100 values": (
         lots("Desk", *(f"EQ,1,desk {n}" for n in range(100)), "EQ,1,25"),
-        "['desk 0', '25']",
+        "['desk 0', 'desk 1']",
     ),
     "a later column with no name": (lots(",Sector", "EQ,4,a,x", "EQ,6,b,x"), "'#4' ['a', 'b']"),
     "a total in fractions": (
@@ -107,7 +108,7 @@ REFUSED = {
     },
     **{f"qualifier {name}": (beside(name, "25", "30"), "['25', '30']") for name in QUALIFIERS},
     **{
-        f"no amount: {value}": (across_lots("Tag", value, "x"), f"[{value.lower()!r}, 'x']")
+        f"no amount: {value}": (across_lots("Tag", value, ""), f"[{value.lower()!r}, '']")
         for value in NO_AMOUNTS
     },
     **{
@@ -117,7 +118,7 @@ REFUSED = {
         )
         for detail in ("Total", "", "-", "--", "\u2014", "Various", "Multiple")
     },
-    **{f"other {name}": (across_lots(name, "x", "y"), "['x', 'y']") for name in OTHERS},
+    **{f"other {name}": (across_lots(name, "p", "q"), "['p', 'q']") for name in OTHERS},
     "a mark among figures": (beside("Notes", "Sold 3 at 95", ""), "may not be just 'sold'"),
     "words among figures": (across_lots("Info", "Kauf-17", "Verkauf-18"), "'info' ['kauf-17', "),
     "a total with no cost": (with_own_total("Cost", "N/A"), "'cost' ['n/a', '2024-01-02']"),
@@ -129,7 +130,7 @@ REFUSED = {
     "a switch or nothing": (beside("Position", "", "Short"), "'position' ['', 'short']"),
     "a switch after two words": (lots("X", "EQ,4,a", "EQ,6,b", "BD,20,No"), "['a', 'no']"),
     "two switches": (beside("Kind", "Loan", "Short"), "['loan', 'short']"),
-    **{f"switch {word}": (beside("X", "x", word.title()), f"['x', '{word}']") for word in SWITCHES},
+    **{f"switch {word}": (beside("X", "p", word.title()), f"['p', '{word}']") for word in SWITCHES},
     "two currencies": (beside("Value", "USD 1000", "EUR 1000"), "['usd 1000', 'eur 1000']"),
     "two accounts' currencies": (
         accounts("A,1000,USD", "B,1000,JPY", header="account_id,cash,Curr"),
@@ -155,6 +156,28 @@ REFUSED = {
         lots("Month", "EQ,8,2025-Feb", "EQ,10,2025-Mar", "BD,20,2025-Mar"),
         "'month' ['2025-feb', '2025-mar']",
     ),
+    "words beside an amount": (across_lots("Info", "Kauf 17", "18"), "['kauf 17', '18']"),
+    **{
+        f"a short marked {mark}": (
+            beside("Short Position", unmarked, mark),
+            f"'short_position' [{unmarked!r}, {mark.lower()!r}]",
+        )
+        for unmarked, mark in (("", "Y"), ("", "TRUE"), ("0", "1"))
+    },
+    "an inactive lot": (across_lots("Active", "1", "0"), "'active' ['1', '0']"),
+    "a lot marked minus": (across_lots("Action", "+", "-"), "'action' ['+', '-']"),
+    **{f"flags {pair}": (beside("Tag", *pair), str([*pair]).lower()) for pair in FLAGS},
+    "one flag in two forms, as a time": (across_lots("Period", "1", "1.0"), "['1', '1.0']"),
+    **{
+        f"two snapshots under {name}": (
+            lots(name, "EQ,8,2025-02-28", "EQ,10,2025-03-13", "BD,20,2025-03-13", *sale),
+            f"{name.lower()!r} ['2025-02-28', '2025-03-13']",
+        )
+        for names, sale in (("Statement|Stichtag", []), ("as_of|Date", ["BD,-2,2025-03-13"]))
+        for name in each(names)
+    },
+    "a disposed lot": (across_lots("Disposed", "", "2024-11-05"), "'disposed' ['', '2024-11-05']"),
+    "an option": (across_lots("Contract", "", "EQ250321C00100000"), "['', 'eq250321c00100000']"),
     "two snapshots and a short position": (
         lots("Date", "EQ,8,2025-02-28", "EQ,10,2025-03-13", "BD,-4,2025-03-13"),
         "'date' ['2025-02-28', '2025-03-13']",
@@ -177,7 +200,7 @@ READ = {
         "A,0,x", "B,5,Asset", "C,-5,Liability", header="account_id,cash,Category"
     ),
     "one ticker in two accounts": accounts("A,ira,0", "B,hsa,0")
-    | {HOLDINGS: "account_id,ticker,quantity,Owner\nA,EQ,4,x\nB,EQ,6,y\nA,BD,20,x\n"},
+    | {HOLDINGS: "account_id,ticker,quantity,Owner\nA,EQ,4,p\nB,EQ,6,q\nA,BD,20,p\n"},
     "an account's type": {
         HOLDINGS: "account_id,ticker,quantity,Account Type\nA,EQ,4,x\nA,EQ,6,y\nA,BD,20,x\n"
     },
@@ -186,20 +209,26 @@ READ = {
     "a mark among other words": across_lots("Notes", "never sell", "total return"),
     "notes twice": lots("notes,notes", "EQ,4,a,b", "EQ,6,c,d", "BD,20,e,f"),
     "pandas' index": {HOLDINGS: ",account_id,ticker,quantity\n0,A,EQ,4\n1,A,EQ,6\n0,A,BD,20\n"},
-    "a note on a qualifier": across_lots("Status note", "x", "y"),
+    "a note on a qualifier": across_lots("Status note", "p", "q"),
     "an amount after 100 zeros": lots("Fee", *["BD,0.125,0"] * 160, "EQ,4,0", "EQ,6,2.50"),
     "amounts to date": across_lots("Gain to date", "12.50", "7"),
     "a lot that is no sum": with_own_total("Open Date", "", total=9),
     "a sum with its own detail": with_own_total("Open Date", "2024-09-02"),
     "a sum where no lot has a detail": lots("Lot", "EQ,2,", "EQ,3,-", "EQ,5,", "BD,20,"),
     "two equal lots": lots("Lot", "EQ,5,a", "EQ,5,", "BD,20,b"),
-    **{f"note {name}": across_lots(name, "x", "y") for name in NOTES},
+    **{f"note {name}": across_lots(name, "p", "q") for name in NOTES},
     **{f"qualifier {name}": beside(name, "Yes", "yes") for name in QUALIFIERS},
-    **{f"no qualifier {name}": beside(name, "x", "y") for name in NO_QUALIFIERS},
+    **{f"no qualifier {name}": beside(name, "p", "q") for name in NO_QUALIFIERS},
     **{f"amount {value}": across_lots("Wert", "", f'"{value}"') for value in AMOUNTS},
-    **{f"lot detail {name}": across_lots(name, "x", "y") for name in LOT_DETAILS},
-    **{f"other {name}": beside(name, "x", "y") for name in OTHERS},
-    **{f"no wording: {value}": across_lots("Tag", value, "") for value in NO_AMOUNTS},
+    **{f"lot detail {name}": across_lots(name, "p", "q") for name in LOT_DETAILS},
+    **{f"other {name}": beside(name, "p", "q") for name in OTHERS},
+    **{f"for each position: {value}": beside("Tag", value, "") for value in NO_AMOUNTS},
+    "a date on all of a position's lots": lots(
+        "Stichtag", "EQ,4,2025-03-13", "EQ,6,2025-03-13", "BD,20,2025-03-12"
+    ),
+    "one flag on every row": across_lots("Active", "1", "1.0"),
+    "zeros and blanks": lots("Fee", "EQ,4,0", "EQ,6,-", "BD,20,"),
+    "a flag among amounts": lots("Fee", "EQ,4,0", "EQ,6,1", "BD,20,2"),
     "a commission": across_lots("Commission", "0", "1.00"),
     "a term": across_lots("Term (Short/Long)", "Short", "Long"),
     "one currency": across_lots("Value", "USD 400", "usd 600"),
@@ -208,7 +237,7 @@ READ = {
     "a switch among other words": beside("Name", "Short Treasury Fund", "Credit Suisse"),
     "a switch beside a sale": lots("Active", "EQ,15,Y", "EQ,-5,N", "BD,20,Y"),
     "a ledger": lots(
-        "Date", "EQ,8,2024-01-02", "EQ,4,2024-06-03", "EQ,-2,2024-09-02", "BD,20,2024-01-02"
+        "Trade Date", "EQ,8,2024-01-02", "EQ,4,2024-06-03", "EQ,-2,2024-09-02", "BD,20,2024-01-02"
     ),
     "a date for only some positions": beside("Date", "", "2025-03-13"),
     "a time that no row has": beside("Exit Date", "", ""),

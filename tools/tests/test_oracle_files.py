@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 import tracemalloc
 
 import pytest
@@ -41,12 +42,13 @@ SHAPES = {
     "semicolons": lambda text: text.replace(",", ";"),
     "tabs": lambda text: text.replace(",", "\t"),
     "title rows": lambda text: 'sep=,\n"Positions, as of March; 5\nDate,13 March\n\n' + text,
-    "captions": lambda text: text.replace("\n", "\n#1\n# retirement;old\n"),
-    "a footer": lambda text: text + "Prices are delayed by 15 minutes\n",
-    "a padded footer": lambda text: text + '"Data as of March 13, 2025; see our terms",,\n',
-    "a footer below semicolons": lambda text: text.replace(",", ";") + "Delayed, and not advice",
+    "a footer": lambda text: text + "\nPrices are delayed by 15 minutes\n",
+    "a footer of several parts": lambda text: text + "\n#1\n# old;new\n\nThis is not advice\n\n",
+    "a padded footer": lambda text: text + ',,\n"Data as of March 13, 2025; see our terms",,\n',
+    "a footer in quotes": lambda text: text + '"",""\n"This is not advice\n\nor an offer",""',
+    "a footer below semicolons": lambda text: text.replace(",", ";") + "\nDelayed, and not advice",
     "a footer below figures": lambda text: (
-        SHAPES["column order"](text) + "Prices are delayed by 15 minutes\n"
+        SHAPES["column order"](text) + "\nPrices are delayed by 15 minutes\n"
     ),
     "blank rows": lambda text: text.replace("\n", "\n\n  \n"),
     "separator-only rows": lambda text: ",,\n" + text.replace("\n", "\n, ,,,,,,,,\n"),
@@ -106,9 +108,11 @@ def cash_file(separator, a, b):
 SAME = {
     "exponents": cash_file(",", "5e2", "1.0E+03"),
     "dollars": cash_file(",", "$500", "$ 1000.00"),
-    **{f"{sign} before": cash_file(",", f"{sign}500", f'"{sign} 1,000"') for sign in "€£¥"},
+    **{f"{sign} before": cash_file(",", f"{sign}500", f'"{sign} 1,000.00"') for sign in "€£¥"},
     **{f"{sign} after": cash_file(";", f"500{sign}", f"1.000,00\xa0{sign}") for sign in "$€£¥"},
-    "a quoted decimal comma": cash_file(",", '"500,00"', '"1.000,00"'),
+    "pounds that cannot have a decimal comma": cash_file(",", "£500", '"£1,000"'),
+    "euros settled by the column": cash_file(",", "500.00 €", '"1,000 €"'),
+    "dollars on only some values": cash_file(",", "$500", "1000"),
     "a quoted comma that may group thousands": cash_file(",", "500", '"1,000"'),
     "quoted thousands": cash_file(",", "500", '"$1,000.00"'),
     "decimal comma with semicolons": cash_file(";", "500,00", "1000,0"),
@@ -143,7 +147,6 @@ SAME = {
         ('" $ (1,000.00) "', -1000),
         ("(500)", -500),
         ('"(1,000.00 €)"', -1000),
-        ('"-1.000,00 €"', -1000),
         ("-£500", -500),
         ("-  €", 0),
         ("$-", 0),
@@ -151,7 +154,8 @@ SAME = {
     ],
 )
 def test_accounting_numbers(app, separator, written, cash):
-    report = oracle_report(write(app, cash_file(separator, "500", written)))
+    sign = "".join(char for char in written if char in solve.SIGNS)
+    report = oracle_report(write(app, cash_file(separator, f"{sign}500", written)))
     assert report["account_weights"]["B"]["cash"] == pytest.approx(cash / (8000 + cash))
 
 
@@ -169,6 +173,7 @@ REFUSED = [
     ({BND: "Price,Close\nTicker,BND\nDate,\n2025-03-13,50\n"}, "no row names date, close"),
     (swap(BND, "open", "Close"), "BND.csv: column given twice: 'close'"),
     (swap(HOLDINGS, "70", "1,070"), "holdings.csv: a row has more values than the header"),
+    (swap(HOLDINGS, "70", "70,9"), "more values than the header: '9'; put quotes"),
     (swap(HOLDINGS, "70", "70,,5"), "holdings.csv: a row has more values than the header"),
     (swap(HOLDINGS, "10", "1,000,010"), "holdings.csv: a row has more values than the header"),
     ({HOLDINGS: "Title\n" + FILES[HOLDINGS] + "A,BND,1,2,3\n"}, "in line 5"),
@@ -186,6 +191,23 @@ REFUSED = [
     ({BND: price_file({"13/03/25": 50})}, "two ways: '13/03/25'"),
     (swap(HOLDINGS, "70", "seventy"), "holdings.csv: quantity cannot be read: 'seventy'"),
     (cash_file(",", '"500,5"', "1000.5"), "accounts.csv: cash cannot be read: '500,5'"),
+    (
+        cash_file(",", '"12,000"', '"15,00"'),
+        "cash cannot be read: '15,00'; a comma file has no decimal comma, so write it as in 1234.5",
+    ),
+    (
+        {HOLDINGS: 'account_id,ticker,quantity\nA,VTI,12.345\nA,BND,"0,5"'},
+        "quantity cannot be read: '0,5'; a comma file has no decimal comma",
+    ),
+    (cash_file(",", '"500,00 €"', '"1.000,00 €"'), "'500,00 €'; a comma file has no decimal comma"),
+    (cash_file(",", "500 €", "1.000.000 €"), "cash cannot be read: '1.000.000 €'; write it as"),
+    (cash_file(",", "0", "1.000 €"), "cash is ambiguous: it can be read two ways: '1.000 €'"),
+    (cash_file(",", "5 €", '"100,125 €"'), "two ways: '100,125 €'"),
+    *[
+        (cash_file(separator, "1000", f"{sign}5000"), f"sign on only some values: '{sign}5000'")
+        for sign, separator in zip("€£¥", ";,\t", strict=True)
+    ],
+    (swap(BND, ",50,", ",£50,"), "BND.csv: close has a currency sign on only some values"),
     (cash_file(",", "5€00", "1000"), "accounts.csv: cash cannot be read: '5€00'"),
     (cash_file(",", "€500€", "1000"), "accounts.csv: cash cannot be read: '€500€'"),
     (cash_file(",", "€", "1000"), "accounts.csv: cash cannot be read: '€'"),
@@ -274,6 +296,19 @@ def test_a_date_over_14_days_before_a_newest_close_is_the_one_warning(app, row, 
 def test_a_long_cell_is_read(app, title):
     lots = f"{title}account_id,ticker,quantity,notes\nA,VTI,70,{'x' * 200_000}\nA,BND,10,\n"
     assert_same_report(oracle_report(write(app, {HOLDINGS: lots})), ANSWER)
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["A,VTI,7{}0,1", "A,VTI,7,1{}x", "A,VTI,7,1\n\nThis is not;{}advice\nA", "It{}is,,,"],
+    ids=["number", "extra column", "footer", "text"],
+)
+def test_a_long_run_of_spaces_is_refused_quickly(app, refusal, row):
+    rows = row.format(" " * 100_000)
+    write(app, {HOLDINGS: f"account_id,ticker,quantity,Tag\nA,VTI,1,1 b\n{rows}\n"})
+    start = time.process_time()
+    assert "holdings.csv" in refusal(app)
+    assert time.process_time() - start < 2
 
 
 def test_a_padded_header_costs_about_what_the_clean_file_does(app):

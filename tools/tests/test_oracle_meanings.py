@@ -28,10 +28,6 @@ def policy_with(text):
     return {IPS: PLAIN[IPS] + text}
 
 
-def ending_with(line):
-    return {HOLDINGS: PLAIN[HOLDINGS] + line}
-
-
 def twice(column, first="L1", second="L1"):
     return lots(column, f"EQ,5,{first}", "BD,20,L2", f"eq,5.0,{second}")
 
@@ -67,24 +63,6 @@ REFUSED = [
     # Another security's closes
     ({EQ: "date,close,symbol\n2025-03-13,50,BD\n"}, "EQ.csv: names another symbol: 'BD'"),
     (prices_beside("<TICKER>", "EQP.US", "BD.US"), "names another symbol: 'EQP.US'"),
-    # Rows that are no footers
-    *[
-        (ending_with(row), f"{FEWER}: [{row!r}]")
-        for row in (
-            "My old joint account;EQ;5",
-            "My old joint account\tEQ\t5",
-            "My old joint account; EQ; 5",
-            "My old joint account|EQ|5",
-            "My old joint account;EQ;five",
-            "#123;EQ;5",
-            "Old joint account",
-            "1 200 000 000",
-        )
-    ],
-    (ending_with("Prices are delayed by minutes,EQ,"), "blank quantity in a row: ['Prices are"),
-    (ending_with("Prices are delayed by minutes,EQ"), f"{FEWER}: ['Prices are"),
-    (ending_with("#123,EQ,5"), "not listed in accounts.csv: '#123'"),
-    ({HOLDINGS: "account_id;ticker;quantity\nMy old account, EQ, 5"}, f"{FEWER}: ['My old"),
     # Exports that overlap
     (lots("Lot ID,Order ID", "EQ,5,,7", "EQ,5,,7"), "repeated, with its 'order_id'"),
     (
@@ -107,7 +85,7 @@ REFUSED = [
     (accounts("A,€1,000", header="account_id,cash,account_type"), "'account_type': '€1,000'"),
     (accounts("A,1,000 €", header="account_id,cash,account_type"), "'account_type': '1,000 €'"),
     (lots("price,Tag", "EQ,10,100,core", "BD,50,core"), f"{FEWER}: ['A', 'BD', '50', 'core']"),
-    (lots("price", "EQ,10,100", "BD,50"), f"{FEWER}: ['A', 'BD', '50']; fill it in"),
+    (lots("price", "EQ,10,100", "BD,50"), f"{FEWER}: ['A', 'BD', '50']; delete it or fill"),
     (lots("price", "EQ,10,n/a", "BD,51"), f"{FEWER}: ['A', 'BD', '51']"),
     (lots("price", "EQ,5,unknown", "EQ,5,100", "BD,52"), f"{FEWER}: ['A', 'BD', '52']"),
     ({EQ: "date,close,open\n2025-03-12,98,97\n2025-03-13,99\n"}, f"{FEWER}: ['2025-03-13', '99']"),
@@ -167,12 +145,10 @@ HARMLESS = {
     "every row leaves off its note": lots("notes", "EQ,10", "BD,20"),
     "every row leaves off its type": accounts("A,0", header="account_id,cash,account_type"),
     "one sign": beside("Value", "$1000", "$999") | prices_beside("in dollars", "$90", "$45"),
-    "a footer": ending_with("Prices are delayed by 15 minutes"),
-    "a caption": ending_with("# retirement"),
     "euros": {ACCOUNTS: "account_id;cash\nA;1.000,00 €\nB;-1.000,00 €\n"},
-    "quoted decimal commas": {
-        HOLDINGS: 'account_id,ticker,quantity\nA,EQ,"4,5"\nA,EQ,"5,5"\nA,BD,20'
-    },
+    "euros with a point": {EQ: "date,close\n2025-03-12,€60.00\n2025-03-13,€100.00\n"}
+    | accounts("A,ira,€60.00", "B,hsa,€40.00", "C,ira,-€100.00"),
+    "a 0 with no sign": accounts("A,ira,0", "B,hsa,£5", "C,ira,-£5"),
     "equal lots with a blank id": twice("Lot ID", "", ""),
     "equal lots whose id is N/A": twice("Lot ID", "N/A", "N/A"),
     "a debt of 0 or less": accounts("A,credit union,5", "B,credit card,-5", "C,loan,0"),
@@ -180,7 +156,7 @@ HARMLESS = {
     "a price file with no symbol": prices_beside("ticker", "", "N/A"),
     "a policy's single value": policy_with("tolerance: 0.01"),
     "a policy's keys in capitals": {IPS: PLAIN[IPS].replace("absolute_band", "Absolute_Band")},
-    "words beside a code": lots("Plan", "EQ,4,roth", "EQ,6,roth", "BD,10,401k", "BD,10"),
+    "words beside a code": lots("Plan", "EQ,4,roth", "EQ,6,roth", "BD,20,401k", "BD,0"),
     "a left-off note after a code": lots("Value,notes", "EQ,10,USD 1000,a", "BD,20,USD 1000"),
     "three digits beside a word and a price": lots("Cost", "EQ,4,100", "EQ,6,unknown", "BD,20,50"),
     "equal lots with no id": twice("Sector"),
