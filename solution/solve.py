@@ -336,7 +336,7 @@ def without_footer(sheet: Sheet) -> Sheet:
     rows = csv.reader(lines, delimiter=sheet.separator, skipinitialspace=True)
     end = None
     for row in rows:
-        is_too_long = len(row) > len(sheet.names) + 1 and not sheet.is_padded
+        is_too_long = len(row) > len(sheet.names) + 1 and not sheet.is_padded  # to be refused
         if is_too_long or any(row[1:]) or (any(row) and not is_prose(row[0].strip())):
             end = None
         elif not any(row):
@@ -671,8 +671,8 @@ AMOUNT = rf"""(?x)
 DATE_OR_CODE = r"""(?x)
     (19|20)\d\d ([01]\d ([0-3]\d)?)? (\.0)?   # 2025, 202503, 20250313
     | ([0-3]\d [0-3]\d | \d\d\.) (19|20)\d\d  # 13032025, 12.2025
-    | \d+ [.\ ]   \d\d? [.\ ] \d+ \.?         # 13.03.2025
-    | 0\d.*                                   # 007
+    | \d+ [.\ ] \d\d? [.\ ] \d+ \.?           # 13.03.2025
+    | 0\d.*                                   # 0042
 """
 
 
