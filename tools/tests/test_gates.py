@@ -135,8 +135,8 @@ def test_a_reason_counts_the_interrupted_trials_in_the_log_and_in_markdown(job, 
     status, out, err = report(*jobs, "--max-drop", "0.4", "--markdown")
     reason = (
         "`<b>@x` has a fully solved share of 0.25 against 0.75 for `old`, on the 4 seeds that both "
-        "ran: a drop of more than 0.4, with its 2 interrupted counted as 0 and the "
-        "baseline's 1 as 1"
+        "ran: a drop of more than 0.4; interrupted trials count as 0 for `<b>@x`, which has 2, "
+        "and as 1 for `old`, which has 1"
     )
     assert (status, err) == (1, f"FAILED: {reason.replace('`', '')}\n")
     assert out.endswith(f"\n\n**FAILED:** {reason}\n")
@@ -151,6 +151,7 @@ def test_all_three_gates_may_be_given(job, report):
     flags = "--fail-under", "0.6", "--require-solved", "0.6", "--max-drop", "0.6"
     status, _, err = report(job("old", old(ALL)), job("new", new([HALF] * 20)), *flags)
     assert status == 1
+    assert err.endswith("that both ran: a drop of more than 0.6\n")
     assert [line.split(" has a ")[1][:31] for line in err.splitlines()] == [
         "mean reward of 0.5, under 0.6, ",
         "fully solved share of 0, under ",

@@ -80,6 +80,10 @@ def _drops(baseline: _Row, row: _Row, max_drop: Fraction) -> Iterator[str]:
     if not seeds:
         return
     ours, theirs = (sum(map(is_interrupted, r.scores.trials_on(seeds))) for r in (row, baseline))
+    interrupted = (
+        f"; interrupted trials count as 0 for {row.name}, which has {ours}, "
+        f"and as 1 for {baseline.name}, which has {theirs}"
+    )
     for measure in SOLVED, REWARD:
         before = mean_over(seeds, baseline.scores.at_best, measure.score)
         after = mean_over(seeds, row.scores.at_worst, measure.score)
@@ -87,8 +91,8 @@ def _drops(baseline: _Row, row: _Row, max_drop: Fraction) -> Iterator[str]:
             yield (
                 f"{row.name} has a {measure.name} of {float(after):.6g} against "
                 f"{float(before):.6g} for {baseline.name}, on the {count_seeds(len(seeds))} that "
-                f"both ran: a drop of more than {float(max_drop):g}, with its {ours} interrupted "
-                f"counted as 0 and the baseline's {theirs} as 1"
+                f"both ran: a drop of more than {float(max_drop):g}"
+                f"{interrupted if ours or theirs else ''}"
             )
 
 

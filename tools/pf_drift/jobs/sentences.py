@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pf_drift.jobs.scores import REWARD, SOLVED, TIMEOUT, Measure, Scores, is_interrupted
-from pf_drift.jobs.stats import contrast
+from pf_drift.jobs.stats import Contrast, contrast
 from pf_drift.jobs.verdict import MIN_SEEDS, Conclusion, decide, reading
 from pf_drift.shapes import Summary
 from pf_drift.text import Quote, count_seeds
@@ -57,16 +57,16 @@ class _Pair:
             "as it also would if its provider hung"
         )
         return (
-            f"{self._claim(conclusion)}: {self._scope()}, {self._leads(measure)}, "
-            f"which is unlikely to be chance{doubt if timeouts else ''}."
+            f"{self._claim(conclusion)}: {self._scope()}, "
+            f"{self._leads(self._contrast(measure))}, which is unlikely to be chance"
+            f"{doubt if timeouts else ''}."
         )
 
     def _undecided(self) -> str:
-        leads = f"by the {SOLVED.name}, {self._leads(SOLVED)}"
-        trials = self.baseline.scores.trials_on(self.seeds), self.other.scores.trials_on(self.seeds)
-        # The two measures differ only by half marks.
-        if any(trial["reward"] == 0.5 for side in trials for trial in side):
-            leads += f", and by the {REWARD.name}, {self._leads(REWARD)}"
+        solved, reward = self._contrast(SOLVED), self._contrast(REWARD)
+        leads = f"by the {SOLVED.name}, {self._leads(solved)}"
+        if (reward.better, reward.worse) != (solved.better, solved.worse):
+            leads += f", and by the {REWARD.name}, {self._leads(reward)}"
         return f"No winner is clear {self._scope()}: {leads}, which could be chance."
 
     def _claim(self, conclusion: Conclusion) -> str:
@@ -81,8 +81,10 @@ class _Pair:
         in_part = ", where a seed with unequal attempts counts in part" if is_unequal else ""
         return f"on the {len(self.seeds)} seeds that both ran{in_part}"
 
-    def _leads(self, measure: Measure) -> str:
-        found = contrast(*self.as_they_stand, measure.score)
+    def _contrast(self, measure: Measure) -> Contrast:
+        return contrast(*self.as_they_stand, measure.score)
+
+    def _leads(self, found: Contrast) -> str:
         leads = (
             f"{self.other.name} leads on {found.better} and {self.baseline.name} on {found.worse}"
         )
