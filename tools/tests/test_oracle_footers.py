@@ -77,6 +77,7 @@ REFUSED = {
 READ = {
     "a footer": ending_with(f"\n{PROSE}"),
     "a footer padded past the header": ending_with(f"\n{PROSE},,,,,,,"),
+    "a footer below a quoted blank row": ending_with(f'"","",""\n"{PROSE}","",""'),
     "a footer below notes": {HOLDINGS: f"{NOTES_FIRST},,,\n{PROSE},,,"},
     "a last note with a blank line": lots("notes", "EQ,10,", f'BD,20,"a\n\n{PROSE}"'),
     "a row with only its index": {
