@@ -67,13 +67,13 @@ def compare(by_row: list[list[Trial]], rows: list[AgentRow]) -> Iterator[Compari
             continue
         seeds = other.ran.keys() & first.ran.keys()
         has_errors = any(not t.rewards for seed in seeds for t in first.ran[seed] + other.ran[seed])
-        errored_as_0 = _differences(first.scores.errored_as_0, other.scores.errored_as_0)
+        errored_as_0 = first.scores.errored_as_0, other.scores.errored_as_0
         yield {
             "baseline": baseline,
             "other": index,
             "verdict": decide(first.scores, other.scores).verdict,
             **_differences(first.scores.scored, other.scores.scored),
-            "errored_as_0": errored_as_0 if has_errors else None,
+            "errored_as_0": _differences(*errored_as_0) if has_errors else None,
             "tasks_differ": sum(_task_differs(first.ran[seed], other.ran[seed]) for seed in seeds),
             "conditions_differ": _conditions_differ(first, other),
             "conditions_unknown": not (first.are_conditions_known and other.are_conditions_known),
