@@ -10,6 +10,7 @@ from jobs import summary_of, trial
 from outcomes import ALL, ERRORED, FOUR_OF_FIVE, HALF, LOST, OUTAGE, SOLVED, TIMEOUT, trials, twenty
 
 SWAPPED = {"better": "worse", "worse": "better"}
+FIVE_OF_TEN, NINE_OF_ELEVEN = [SOLVED, LOST] * 5, [SOLVED] * 9 + [LOST] * 2
 
 
 @pytest.fixture
@@ -34,6 +35,7 @@ CASES = {
     "p of 0.057": (twenty(LOST, 3), twenty(SOLVED, 9, LOST), "undecided"),
     "a reward's p of 0.008": ([HALF] * 8, [LOST] * 8, "worse"),
     "a reward's p of 0.012": (twenty(LOST, 4, HALF), twenty(HALF, 4, LOST), "undecided"),
+    "one more attempt": ([FIVE_OF_TEN] * 20, [NINE_OF_ELEVEN] * 20, "better"),
     "five seeds": ([SOLVED] * 5, [LOST] * 20, "too_few_seeds"),
     "five seeds, all interrupted": ([SOLVED] * 5, [ERRORED] * 5, "too_few_seeds"),
     "six seeds": ([SOLVED] * 6, [LOST] * 20, "worse"),
@@ -66,10 +68,11 @@ def test_the_verdict(jobs, report, case):
     [
         ([FOUR_OF_FIVE] * 50, [SOLVED] * 40 + [LOST] * 10, (8, 8, 34)),
         ([FOUR_OF_FIVE] * 7, [[SOLVED] * 5] * 7, (7, 0, 0)),
-        ([FOUR_OF_FIVE] * 7, [[SOLVED] * 4] * 7, (1, 0, 6)),
-        ([FOUR_OF_FIVE] * 8, [[SOLVED] * 4] * 8, (2, 0, 6)),
+        ([FOUR_OF_FIVE] * 7, [[SOLVED] * 4] * 7, (6, 0, 1)),
+        ([FOUR_OF_FIVE] * 8, [[SOLVED] * 4] * 8, (6, 0, 2)),
         ([[SOLVED, LOST]] * 3, [HALF] * 3, (1, 1, 1)),
-        ([[SOLVED, HALF, LOST]] * 6, [[SOLVED, HALF]] * 6, (3, 1, 2)),
+        ([[SOLVED, HALF, LOST]] * 6, [[SOLVED, HALF]] * 6, (4, 0, 2)),
+        ([FIVE_OF_TEN] * 20, [NINE_OF_ELEVEN] * 20, (20, 0, 0)),
         ([[SOLVED, LOST]] * 4, [[SOLVED, ERRORED]] * 4, (2, 0, 2)),
     ],
 )

@@ -1,12 +1,14 @@
 """What holds for any two jobs, with several and unequal attempts at a seed."""
 
 from fractions import Fraction
+from itertools import combinations
 from random import Random
 from typing import get_args
 
 import pytest
 from pf_drift.jobs.gates import Gates, gate_failures
 from pf_drift.jobs.scores import Scores
+from pf_drift.jobs.stats import shares_won
 from pf_drift.jobs.verdict import decide
 from pf_drift.shapes import Verdict
 
@@ -93,3 +95,17 @@ def test_interrupting_one_of_two_equal_jobs_never_names_a_winner(pairs):
         whole, _ = with_any_rewards(cut, [])[-1]
         seen.add(verdict_of(whole, cut))
     assert seen == {"undecided", "interrupted", "too_few_seeds"}
+
+
+def test_a_seeds_shares_are_those_of_a_plain_listing_of_the_ways_to_keep_equally_many():
+    rng = Random(0)
+    for _ in range(1000):
+        ours, theirs = (rng.choices([0, 0.5, 1], k=rng.randint(1, 8)) for _ in range(2))
+        kept = min(len(ours), len(theirs))
+        leads = [
+            sum(our) - sum(their)
+            for our in combinations(ours, kept)
+            for their in combinations(theirs, kept)
+        ]
+        won, lost = sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)
+        assert shares_won(ours, theirs) == (Fraction(won, len(leads)), Fraction(lost, len(leads)))

@@ -1,11 +1,10 @@
 """Means, intervals and the sign test. The seed is the unit of each."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from fractions import Fraction
 from functools import lru_cache
-from itertools import product
-from math import ceil, sqrt
+from math import ceil, comb, sqrt
 from statistics import NormalDist, fmean
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +14,7 @@ Attempts = dict[int, list[float]]  # the reward of each attempt, by seed
 _Score = Callable[[float], float]  # what a reward counts for
 _T = TypeVar("_T")
 _Z = NormalDist().inv_cdf(0.975)
+_choose = lru_cache(maxsize=4096)(comb)
 
 
 def by_seed(pairs: Iterable[tuple[int, _T]]) -> dict[int, list[_T]]:
@@ -78,21 +78,39 @@ class Contrast(NamedTuple):
         return (self.better - self.worse) * sum(self.gains) > 0
 
 
-def _share_won(ours: list[float], theirs: list[float]) -> Fraction | int:
-    """How much of a seed counts as ours."""
+@lru_cache(maxsize=4096)  # a pair's readings differ only at the seeds that were interrupted
+def _shares_beside(
+    total: float, kept: int, ones: int, halves: int, zeros: int
+) -> tuple[Fraction, Fraction]:
+    """Of all the ways to keep so many of these scores, the shares that sum above and below it."""
+    above = below = 0
+    for one in range(min(ones, kept) + 1):
+        rest = kept - one
+        for half in range(max(rest - zeros, 0), min(halves, rest) + 1):
+            ways = _choose(ones, one) * _choose(halves, half) * _choose(zeros, rest - half)
+            if one + half / 2 > total:
+                above += ways
+            elif one + half / 2 < total:
+                below += ways
+    every_way = comb(ones + halves + zeros, kept)
+    return Fraction(above, every_way), Fraction(below, every_way)
+
+
+def shares_won(ours: list[float], theirs: list[float]) -> tuple[Fraction | int, Fraction | int]:
+    """How much of a seed counts as ours, and how much as theirs."""
     if len(ours) == len(theirs):
-        return int(sum(ours) > sum(theirs))
-    # One attempt by a good agent usually beats its own mean over five, so pair the attempts off.
-    pairs = product(Counter(ours).items(), Counter(theirs).items())
-    won = sum(count * against for (our, count), (their, against) in pairs if our > their)
-    return _ratio(won, len(ours) * len(theirs))
+        return sum(ours) > sum(theirs), sum(ours) < sum(theirs)
+    if len(ours) < len(theirs):
+        return shares_won(theirs, ours)[::-1]
+    # One attempt by a good agent usually beats its own mean over five, so keep equally many.
+    return _shares_beside(sum(theirs), len(theirs), ours.count(1), ours.count(0.5), ours.count(0))
 
 
 def contrast(baseline: Attempts, other: Attempts, score: _Score) -> Contrast:
     seeds = other.keys() & baseline.keys()
     pairs = [([*map(score, other[seed])], [*map(score, baseline[seed])]) for seed in seeds]
-    better = sum(_share_won(ours, theirs) for ours, theirs in pairs)
-    worse = sum(_share_won(theirs, ours) for ours, theirs in pairs)
+    shares = [shares_won(ours, theirs) for ours, theirs in pairs]
+    better, worse = sum(won for won, _ in shares), sum(lost for _, lost in shares)
     gains = [_exact_mean(ours) - _exact_mean(theirs) for ours, theirs in pairs]
     half = Fraction(1, 2)  # rounds down, so that the two counts never outnumber the seeds
     return Contrast(gains, ceil(better - half), ceil(worse - half))
