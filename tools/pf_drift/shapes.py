@@ -3,6 +3,10 @@
 from typing import Literal, TypedDict
 
 Verdict = Literal["better", "worse", "undecided", "interrupted", "too_few_seeds", "no_common_seeds"]
+MeasureName = Literal["fully solved share", "mean reward"]
+# Why a p under 0.05 names no winner: the row that leads on more seeds has no higher mean, or the
+# reward needs a lower p.
+Shortfall = Literal["mean_disagrees", "reward_needs_more"]
 
 
 class ShellRun(TypedDict):
@@ -107,6 +111,27 @@ class Differences(Difference):
     solved: Difference  # in the share fully solved
 
 
+class Reading(TypedDict):
+    """What one way to count the interrupted trials concludes."""
+
+    verdict: Verdict
+    measure: MeasureName | None  # by which a row is better or worse
+
+
+class WeakLead(TypedDict):
+    p: float
+    shortfall: Shortfall
+
+
+class Grounds(TypedDict):
+    """What a verdict's sentence says, besides counts. What it leaves out is None or empty."""
+
+    measure: MeasureName | None  # by which a row is better or worse
+    unfinished_jobs: list[str]
+    as_they_stand: Reading | None  # with errored trials as 0, if interrupted ones leave it open
+    weak_leads: list[WeakLead]  # each p under 0.05, if it is undecided all the same
+
+
 class Comparison(Differences):
     """Its own differences are on the seeds that both rows scored."""
 
@@ -114,8 +139,10 @@ class Comparison(Differences):
     baseline: int
     other: int
     verdict: Verdict  # on the other row, whatever the interrupted trials would have scored
+    grounds: Grounds
     errored_as_0: Differences | None  # on the seeds that both ran; None if none of those errored
     tasks_differ: int  # seeds that both ran, on which the two rows' task differs
+    tasks_unknown: int  # those on which the checksums differ, and a damaged lock cannot say why
     conditions_differ: list[str]  # fields of the trials' config and locks
     conditions_unknown: bool  # whether the first run of a regraded trial cannot be found
     regraded: bool  # whether either row holds a trial from `harbor job regrade`

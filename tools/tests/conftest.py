@@ -11,6 +11,7 @@ from pf_drift.task.grading import METRICS
 
 from example import FILES, REPORT, write
 from jobs import write_job
+from outcomes import trials
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")
@@ -65,6 +66,12 @@ def in_clone(clone):
 @pytest.fixture
 def job(tmp_path):
     return lambda name, *args, **kwargs: write_job(tmp_path / name, *args, **kwargs)
+
+
+@pytest.fixture
+def jobs(job):
+    """A baseline's job and another, from the outcomes of their trials."""
+    return lambda old, new: (job("old", trials("old", old)), job("new", trials("new", new)))
 
 
 @pytest.fixture

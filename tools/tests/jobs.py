@@ -9,6 +9,12 @@ from pf_drift.jobs.summary import summarize
 from example import write
 
 NAME = "portfolio-agent-evals/pf-analyze-weights-drift"
+NOT_DOWNLOADED = json.dumps(
+    [
+        {"source": "/logs/artifacts", "status": "empty"},
+        {"source": "/app/output/drift.json", "status": "failed"},
+    ]
+)
 
 
 def trial(seed, reward, agent="a", task=None, kwargs=None, version=None, config=None, **keys):
@@ -30,6 +36,10 @@ def write_job(folder, trials, unfinished=0, locks=()):
     files |= {f"t{n:05}__a/lock.json": json.dumps(lock) for n, lock in enumerate(locks) if lock}
     planned = json.dumps({"id": str(uuid4()), "n_total_trials": len(trials) + unfinished})
     return write(folder, files | {"result.json": planned})
+
+
+def with_manifests(folder, places, manifest=NOT_DOWNLOADED):
+    return write(folder, {f"t{n:05}__a/artifacts/manifest.json": manifest for n in places})
 
 
 def summary_of(*jobs):

@@ -12,6 +12,7 @@ import pytest
 from pf_drift.cli import main
 from pf_drift.jobs.stats import sign_test
 
+import outcomes
 from example import write
 from jobs import NAME, summary_of, trial
 
@@ -76,11 +77,18 @@ def test_rows_are_compared_with_the_first_of_their_kind_on_shared_seeds(job):
         "conditions_differ": [],
         "conditions_unknown": False,
         "regraded": False,
+        "tasks_unknown": 0,
         "verdict": "undecided",
+        "grounds": {
+            "measure": None,
+            "unfinished_jobs": [],
+            "as_they_stand": None,
+            "weak_leads": [],
+        },
     }
 
 
-def test_cost_time_and_exceptions_are_of_scored_trials(job, report):
+def test_cost_and_time_are_of_scored_trials_and_exceptions_of_both(job, report):
     def spent(tokens, cost, seconds, exception):
         return {
             "agent_result": {"n_input_tokens": tokens, "n_output_tokens": 100, "cost_usd": cost},
@@ -103,9 +111,26 @@ def test_cost_time_and_exceptions_are_of_scored_trials(job, report):
         [None, None, None, {}],
     ]
     assert (
-        "scored trials: Down 1\n  per scored trial: 2,000 tokens, $0.5000, 20.0 s"
-        in report(folder)[1]
-    )
+        "  exceptions in scored trials: Down 1\n  exceptions in errored trials: Auth 1\n"
+        "  per scored trial: 2,000 tokens, $0.5000, 20.0 s"
+    ) in report(folder)[1]
+
+
+def test_markdown_counts_the_exceptions_of_errored_trials_apart(job, report):
+    ended = [(None, "AuthenticationError")] * 3 + [(None, None), (0, "Down")]
+    header, _, row, *_ = report(job("j", outcomes.trials("a", ended)), "--markdown")[1].splitlines()
+    cells = dict(zip(header.split(" | "), row.split(" | "), strict=True))
+    assert cells["exceptions in scored trials"] == "`Down 1`"
+    assert cells["exceptions in errored trials"] == "`AuthenticationError 3`"
+
+
+@pytest.mark.parametrize(("lost", "rest"), [(5, []), (6, ["1"]), (20, ["15"])])
+def test_the_text_lists_five_trials_to_open_for_each_row(job, report, lost, rest):
+    folder = job("j", [trial(seed, int(seed == 0), a) for a in "ab" for seed in range(lost + 1)])
+    text = report(folder)[1]
+    assert re.findall(r"(?m)^  open .* seed (\d+)$", text) == [*"12345"] * 2
+    assert re.findall(r"seed 5\n  and (.*) more\n", text) == rest * 2
+    assert [len(row["to_open"]) for row in summary_of(folder)["agents"]] == [lost] * 2
 
 
 def test_the_total_cost_includes_errored_trials(job, report):

@@ -4,18 +4,14 @@ import json
 import time
 
 import pytest
+from pf_drift.cli import main
 from pf_drift.jobs.scores import AGENTS_OWN
 
-from jobs import summary_of, trial
+from jobs import NOT_DOWNLOADED, summary_of, with_manifests
 from outcomes import ALL, ERRORED, FOUR_OF_FIVE, HALF, LOST, OUTAGE, SOLVED, TIMEOUT, trials, twenty
 
 SWAPPED = {"better": "worse", "worse": "better"}
 FIVE_OF_TEN, NINE_OF_ELEVEN = [SOLVED, LOST] * 5, [SOLVED] * 9 + [LOST] * 2
-
-
-@pytest.fixture
-def jobs(job):
-    return lambda old, new: (job("old", trials("old", old)), job("new", trials("new", new)))
 
 
 CASES = {
@@ -81,121 +77,47 @@ def test_a_seed_with_unequal_attempts_counts_in_part_and_halves_round_down(jobs,
     assert (pair["better"], pair["worse"], pair["same"]) == counts
 
 
-def interrupted(exceptions, as_they_stand):
-    return (
-        f"The verdict depends on trials that an outage may have interrupted ({exceptions}): if you "
-        "know that those are the agents' own faults, then as the trials stand, with errored ones "
-        f"as 0, {as_they_stand}; otherwise run them again with `harbor job resume -f`."
-    )
+def test_an_unfinished_job_has_no_verdict_and_spoils_no_comparison_without_it(job, report):
+    old = job("old", trials("old", twenty(LOST, 6)))
+    killed = job("killed", trials("killed", [SOLVED] * 6), unfinished=14)
+    whole = job("whole", trials("whole", ALL))
+
+    def verdicts(*jobs):
+        return [pair["verdict"] for pair in summary_of(*jobs)["comparisons"]]
+
+    assert verdicts(old, killed, whole) == ["interrupted", "better"]
+    assert verdicts(killed, old, whole) == ["interrupted", "interrupted"]
+    assert verdicts(old, job("short", trials("a", ALL[:5]), unfinished=15)) == ["too_few_seeds"]
+    assert (
+        f"\n\nFinish `{killed}` first: with trials unfinished there is no verdict, as those that "
+        "finish first are no fair sample.\n\n"
+    ) in report(old, killed, "--markdown")[1]
 
 
-SENTENCES = {
-    "better": (
-        twenty(LOST, 8),
-        [SOLVED] * 18 + [(1, "AgentTimeoutError"), LOST],
-        "`new` is better than `old` by the fully solved share: on the 20 seeds that both ran, "
-        "`new` leads on 8 and `old` on 1, which is unlikely to be chance.",
-    ),
-    "worse, with timeouts": (
-        ALL,
-        [ERRORED, *twenty(TIMEOUT, 6)[:-1], TIMEOUT],
-        "`new` is worse than `old` by the fully solved share: on the 20 seeds that both ran, "
-        "`new` leads on 0 and `old` on 7, which is unlikely to be chance; but `new` timed out in "
-        "6 of those trials, as it also would if its provider hung.",
-    ),
-    "better, with timeouts": (
-        twenty(TIMEOUT, 6),
-        ALL,
-        "`new` is better than `old` by the fully solved share: on the 20 seeds that both ran, "
-        "`new` leads on 6 and `old` on 0, which is unlikely to be chance; but `old` timed out in "
-        "6 of those trials, as it also would if its provider hung.",
-    ),
-    "by the measure that no outage decides": (
-        twenty(ERRORED, 8, LOST),
-        twenty(SOLVED, 8, HALF),
-        "`new` is better than `old` by the mean reward: on the 20 seeds that both ran, "
-        "`new` leads on 20 and `old` on 0, which is unlikely to be chance.",
-    ),
-    "worse by that measure": (
-        twenty(SOLVED, 8, HALF),
-        twenty(ERRORED, 8, LOST),
-        "`new` is worse than `old` by the mean reward: on the 20 seeds that both ran, "
-        "`new` leads on 0 and `old` on 20, which is unlikely to be chance.",
-    ),
-    "undecided": (
-        [SOLVED] * 6,
-        [SOLVED] + [LOST] * 5,
-        "No winner is clear on the 6 seeds that both ran: by the fully solved share, `new` leads "
-        "on 0 and `old` on 5, which could be chance.",
-    ),
-    "undecided, with half marks": (
-        [HALF] * 7,
-        [LOST] * 7,
-        "No winner is clear on the 7 seeds that both ran: by the fully solved share, `new` leads "
-        "on 0 and `old` on 0, and by the mean reward, `new` leads on 0 and `old` on 7, which "
-        "could be chance.",
-    ),
-    "undecided, with unequal attempts": (
-        [FOUR_OF_FIVE] * 50,
-        [SOLVED] * 40 + [LOST] * 10,
-        "No winner is clear on the 50 seeds that both ran, where a seed with unequal attempts "
-        "counts in part: by the fully solved share, `new` leads on 8 and `old` on 8, which could "
-        "be chance.",
-    ),
-    "undecided, with a lower mean": (
-        [FOUR_OF_FIVE] * 15 + [[SOLVED] * 5] * 5,
-        [[SOLVED] * 5] * 15 + [[LOST] * 5] * 5,
-        "No winner is clear on the 20 seeds that both ran: by the fully solved share, `new` leads "
-        "on 15 and `old` on 5 (though the mean of `new` is no higher), which could be chance.",
-    ),
-    "too few seeds": (
-        [SOLVED],
-        [LOST, LOST],
-        "With only 1 seed run by both `new` and `old`, there are too few for any result to be "
-        "clear: it takes at least 6.",
-    ),
-    "interrupted": (
-        ALL,
-        [TIMEOUT, (None, None), *[OUTAGE] * 6, *[SOLVED] * 12, OUTAGE],
-        interrupted(
-            "6 `BadGatewayError`, 1 `errored` for `new`; none for `old`",
-            "`new` is worse than `old` by the fully solved share",
-        ),
-    ),
-    "interrupted, and undecided as it stands": (
-        twenty((None, "<b>@x"), 6),
-        twenty(LOST, 6),
-        interrupted("none for `new`; 6 `<b>@x` for `old`", "no winner is clear"),
-    ),
-}
+def test_a_report_that_was_not_downloaded_is_scored_and_picks_no_winner(jobs, report, capsys):
+    first, second = jobs([SOLVED] * 8, [LOST] * 6 + [SOLVED] * 2)
+    with_manifests(second, range(6))
+    summary = summary_of(first, second)
+    assert summary["comparisons"][0]["verdict"] == "interrupted"
+    assert summary["agents"][1]["mean_reward"]["value"] == 0.25
+    assert "exceptions in scored trials: report_not_collected 6\n" in report(first, second)[1]
+    assert main(["grade", str(second / "t00000__a")]) == 0
+    assert "report_not_collected, and Harbor scored it" in capsys.readouterr().out.splitlines()[0]
 
 
-@pytest.mark.parametrize("case", SENTENCES)
-def test_a_comparison_opens_with_one_sentence(jobs, report, case):
-    old, new, sentence = SENTENCES[case]
-    both = jobs(old, new)
-    text = report(*both)[1]
-    assert f"new against old\n  {sentence}\n  reward: ".replace("`", "") in text.replace("`", "")
-    assert "`new`" not in text
-    assert f"\n\n{sentence}\n\n| agent | against |" in report(*both, "--markdown")[1]
-
-
-@pytest.mark.parametrize("form", [[], ["--markdown"]])
-def test_jobs_with_no_common_seed_get_no_figure(job, report, form):
-    jobs = job("old", trials("old", [SOLVED] * 6)), job("new", trials("new", [LOST] * 6, 7))
-    assert summary_of(*jobs)["comparisons"][0]["verdict"] == "no_common_seeds"
-    sentence = "No seed was run by both new and old, so they cannot be compared."
-    out = report(*jobs, *form)[1].replace("`", "")
-    assert out.endswith(f"{sentence}\n\nUnfinished trials: 0\n")
-
-
-@pytest.mark.parametrize("form", [[], ["--markdown"]])
-def test_only_a_measure_with_seeds_has_a_line(job, report, form):
-    out = report(job("old", [trial(1, 1)]), job("new", [trial(1, None)]), *form)[1]
-    lines = [line for line in out.splitlines() if "-1.000" in line or " 0 the same" in line]
-    assert [", errored as 0" in line for line in lines] == [True, True]
-    assert "reward:" not in out
-    assert "| reward |" not in out
+@pytest.mark.parametrize(
+    ("outcome", "manifest"),
+    [
+        *((outcome, NOT_DOWNLOADED) for outcome in (SOLVED, HALF, TIMEOUT, ERRORED, (None, None))),
+        (LOST, NOT_DOWNLOADED.replace("failed", "ok")),
+        (LOST, NOT_DOWNLOADED.replace("drift.json", "other.json")),
+        *((LOST, damaged) for damaged in (NOT_DOWNLOADED[:-9], "", "null", "[1]", "[{}]")),
+        pytest.param(LOST, "[" * 200_000, id="too deep"),
+    ],
+)
+def test_any_other_trial_or_manifest_keeps_harbors_exception(job, outcome, manifest):
+    [row] = summary_of(with_manifests(job("j", trials("a", [outcome])), [0], manifest))["agents"]
+    assert row["trials"][0]["exception"] == outcome[1]
 
 
 def test_thousands_of_unequal_attempts_cost_little_more_than_reading_them(jobs, report):

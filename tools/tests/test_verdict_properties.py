@@ -7,7 +7,7 @@ from typing import get_args
 
 import pytest
 from pf_drift.jobs.gates import Gates, gate_failures
-from pf_drift.jobs.scores import Scores
+from pf_drift.jobs.scores import Pair, Scores
 from pf_drift.jobs.stats import shares_won
 from pf_drift.jobs.verdict import decide
 from pf_drift.shapes import Verdict
@@ -47,8 +47,12 @@ def with_any_rewards(old, new):
     return [(filled(old, theirs), filled(new, ours)) for theirs in ends for ours in ends]
 
 
+def pair_of(*jobs):
+    return Pair(*(Scores(row_of("job", job)["trials"]) for job in jobs))
+
+
 def verdict_of(*jobs):
-    return decide(*(Scores(row_of("job", job)["trials"]) for job in jobs)).verdict
+    return decide(pair_of(*jobs), [])[0]
 
 
 def passes(old, new, max_drop):
@@ -95,6 +99,19 @@ def test_interrupting_one_of_two_equal_jobs_never_names_a_winner(pairs):
         whole, _ = with_any_rewards(cut, [])[-1]
         seen.add(verdict_of(whole, cut))
     assert seen == {"undecided", "interrupted", "too_few_seeds"}
+
+
+def test_a_low_p_beneath_an_undecided_verdict_is_of_the_reward_or_has_no_higher_mean(pairs):
+    seen = set()
+    for jobs in pairs:
+        pair = pair_of(*jobs)
+        verdict, grounds = decide(pair, [])
+        seen.update(lead["shortfall"] for lead in grounds["weak_leads"])
+        for found in [pair.scored, pair.errored_as_0] if verdict == "undecided" else []:
+            solved, reward = found.values()
+            assert solved.p >= 0.05 or not solved.mean_agrees
+            assert reward.p >= 0.01 or not reward.mean_agrees
+    assert "reward_needs_more" in seen
 
 
 def test_a_seeds_shares_are_those_of_a_plain_listing_of_the_ways_to_keep_equally_many():

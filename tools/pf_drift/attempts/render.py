@@ -6,14 +6,14 @@ from pathlib import Path
 from pf_drift.attempts.run import Attempt
 from pf_drift.explain import explain_result
 from pf_drift.jobs.redact import Redactor
-from pf_drift.jobs.render import describe, rate_lines
+from pf_drift.jobs.render import describe, first_few, rate_lines
 from pf_drift.jobs.summary import summarize_agent
 from pf_drift.jobs.trial import Trial
 from pf_drift.problem import Problem, Result
 from pf_drift.shapes import Summary
 from pf_drift.text import lines_to_text
 
-_MAX_SEEDS, _MAX_FAULTS, _MAX_ERROR_LINES = 5, 2, 20
+_MAX_FAULTS, _MAX_ERROR_LINES = 2, 20
 
 
 def _causes(result: Result) -> list[str]:
@@ -89,8 +89,6 @@ def _first_losses(attempts: list[Attempt], kind: str) -> Iterator[str]:
 
 def render_attempts(summary: Summary, attempts: list[Attempt]) -> str:
     [row] = summary["agents"]
-    lines = [f"  {trial['trial']}  ({describe(trial)})" for trial in row["to_open"][:_MAX_SEEDS]]
-    if more := len(row["to_open"][_MAX_SEEDS:]):
-        lines.append(f"  and {more:,} more")
+    lines = first_few([f"  {trial['trial']}  ({describe(trial)})" for trial in row["to_open"]])
     rates = rate_lines(row, f"{row['agent']} ({row['kind']})")
     return lines_to_text([*rates, *lines, *_first_losses(attempts, row["kind"])])

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from pf_drift.jobs.render import partial_note
 from pf_drift.jobs.scores import REWARD, SOLVED, Measure, Scores, is_interrupted
+from pf_drift.jobs.sources import partial_note
 from pf_drift.jobs.stats import mean_over
 from pf_drift.shapes import AgentRow, Summary
 from pf_drift.text import Quote, count_seeds

@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 from pf_drift.errors import UsageError
 from pf_drift.jobs.harbor_json import lookup, read_if_whole, reading
 from pf_drift.jobs.locks import read_job_lock
-from pf_drift.jobs.trial import TASK_NAME, Trial, is_scored, read_trial, seed_and_kind
+from pf_drift.jobs.trial import (
+    REPORT,
+    TASK_NAME,
+    Trial,
+    is_scored,
+    read_exception,
+    read_trial,
+    seed_and_kind,
+)
 from pf_drift.task import generate
 
 
@@ -35,8 +43,8 @@ def is_job(folder: Path) -> bool:
     return isinstance(result, dict) and isinstance(result.get("n_total_trials"), int)
 
 
-def _ending(result: dict[str, Any]) -> list[str]:
-    if not (exception := lookup(result, "exception_info.exception_type", str)):
+def _ending(folder: Path, result: dict[str, Any]) -> list[str]:
+    if not (exception := read_exception(folder, result)):
         return []
     outcome = "scored it all the same" if is_scored(result) else "did not score it"
     return [f"the trial ended in the exception {exception}, and Harbor {outcome}"]
@@ -56,14 +64,14 @@ def find_report(folder: Path) -> ReportToGrade:
         name = lookup(result, "task_name", str, required=True)
         if not TASK_NAME.fullmatch(name):
             raise UsageError(f"{folder} is a trial of another task, {name}")
-        ending = _ending(result)
+        ending = _ending(folder, result)
         if not (folder / "artifacts").is_dir():
             why = f"{folder} has no artifacts/, so there is no report to grade"
             raise UsageError("; ".join([why, *ending]))
         seed, kind = seed_and_kind(name)
     if kind not in generate.KINDS:
         raise UsageError(f"{folder} is a trial of the kind {kind}, which this copy does not have")
-    return ReportToGrade(folder / "artifacts/app/output/drift.json", seed, kind, ending)
+    return ReportToGrade(folder / f"artifacts{REPORT}", seed, kind, ending)
 
 
 def _planned_trials(folder: Path, children: list[Path]) -> int:

@@ -1,10 +1,12 @@
 """A summary as text for a terminal, or as Markdown for a pull request."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from pf_drift.jobs.labels import Labels
 from pf_drift.jobs.sentences import verdict_sentences
+from pf_drift.jobs.sources import partial_note
 from pf_drift.shapes import AgentRow, Comparison, Difference, Estimate, Summary, TrialToOpen
 from pf_drift.text import Quote, align, code, count_seeds, lines_to_text, markdown_table
 
@@ -14,6 +16,7 @@ _RATES: dict[Literal["mean_reward", "solved", "as_of_and_weights", "breaches_exa
     "as_of_and_weights": "as_of_and_weights",
     "breaches_exact": "breaches_exact",
 }
+_MAX_TO_OPEN = 5  # trials listed for a row
 
 
 def _counts(found: dict[str, int]) -> str:
@@ -33,6 +36,20 @@ def _total_cost(row: AgentRow) -> str:
     recorded = f"recorded by {row['trials_with_cost']} of {len(row['trials'])} trials"
     # Harbor deletes an attempt that it retries, and its cost with it.
     return f"at least ${row['total_cost_usd']:.4f}, {recorded}" if row["trials_with_cost"] else ""
+
+
+def _errored_exceptions(row: AgentRow) -> str:
+    names = Counter(t["exception"] for t in row["trials"] if t["reward"] is None and t["exception"])
+    return _counts(dict(names.most_common()))
+
+
+_DETAILS: dict[str, Callable[[AgentRow], str]] = {
+    "causes": lambda row: _counts(row["causes"]),
+    "exceptions in scored trials": lambda row: _counts(row["exceptions"]),
+    "exceptions in errored trials": _errored_exceptions,
+    "per scored trial": _usage,
+    "total cost": _total_cost,
+}
 
 
 def _rate(rate: Estimate, form: str) -> str:
@@ -71,13 +88,6 @@ def _notes(pair: Comparison, rows: list[AgentRow], quote: Quote) -> Iterator[str
         yield "trials were regraded, and the conditions of their first run are not recorded"
 
 
-def partial_note(job: str) -> str:
-    return (
-        f"{job} is partial: it may lack trials that cannot be counted, as it comes from "
-        "`harbor run --diff`, or from a regrade whose source is partial or cannot be found."
-    )
-
-
 def describe(trial: TrialToOpen) -> str:
     """A trial's reward, causes and exception."""
     outcome = "errored" if trial["reward"] is None else f"reward {trial['reward']}"
@@ -98,23 +108,22 @@ def rate_lines(row: AgentRow, label: str) -> list[str]:
     seeds = f", on {count_seeds(row['seeds'])}" if row["seeds"] else ""
     form = "{}  (95%: {} to {})"
     rates = [("", name, _rate(rate, form)) for key, name in _RATES.items() if (rate := row[key])]
-    notes = {
-        "causes": _counts(row["causes"]),
-        "exceptions in scored trials": _counts(row["exceptions"]),
-        "per scored trial": _usage(row),
-        "total cost": _total_cost(row),
-    }
     return [
         f"{label}: {row['scored']} scored, {row['errored']} errored{seeds}",
         *align(rates).splitlines(),
-        *(f"  {title}: {note}" for title, note in notes.items() if note),
+        *(f"  {title}: {text}" for title, detail in _DETAILS.items() if (text := detail(row))),
     ]
 
 
-def _trial_lines(row: AgentRow) -> Iterator[str]:
-    for trial in row["trials"]:
-        if trial["reward"] != 1:
-            yield f"  open {trial['trial']}  ({describe(trial)})  seed {trial['seed']}"
+def first_few(lines: list[str]) -> list[str]:
+    """A row's first trials to open, and a count of the rest."""
+    more = len(lines) - _MAX_TO_OPEN
+    return [*lines[:_MAX_TO_OPEN], f"  and {more:,} more"] if more > 0 else lines
+
+
+def _trial_lines(row: AgentRow) -> list[str]:
+    to_open = (trial for trial in row["trials"] if trial["reward"] != 1)
+    return first_few([f"  open {t['trial']}  ({describe(t)})  seed {t['seed']}" for t in to_open])
 
 
 def render_text(summary: Summary, labels: Labels) -> str:
@@ -161,12 +170,10 @@ def render_markdown(summary: Summary, labels: Labels, failed_gates: list[str]) -
     agents = [
         [code(name), row["seeds"], row["scored"], row["errored"]]
         + [_interval(row[key]) for key in _RATES]
-        + [code(_counts(row["causes"])), code(_counts(row["exceptions"]))]
-        + [code(_usage(row)), code(_total_cost(row))]
+        + [code(detail(row)) for detail in _DETAILS.values()]
         for name, row in zip(labels.names, summary["agents"], strict=True)
     ]
-    notes = ["causes", "exceptions", "per scored trial", "total cost"]
-    parts = [markdown_table([*rates, *notes], agents)]
+    parts = [markdown_table([*rates, *_DETAILS], agents)]
     sentences = verdict_sentences(summary, labels.names, code)
     for pair, sentence in zip(summary["comparisons"], sentences, strict=True):
         parts += [sentence, *_markdown_comparison(pair, summary["agents"], labels.names)]

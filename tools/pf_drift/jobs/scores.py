@@ -1,10 +1,11 @@
-"""A row's rewards at each seed, under each way to count a trial that did not run its course."""
+"""Rows' rewards at each seed, under each way to count a trial that did not run its course."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
-from pf_drift.jobs.stats import Attempts, by_seed
-from pf_drift.shapes import TrialEntry
+from pf_drift.jobs.stats import Attempts, Contrast, by_seed, contrast
+from pf_drift.shapes import MeasureName, TrialEntry
 
 TIMEOUT = "AgentTimeoutError"
 # Harbor's error_policy.py blames the agent for these, and CI compares the two lists. It also blames
@@ -21,12 +22,13 @@ AGENTS_OWN = {
 
 
 class Measure(NamedTuple):
-    name: str
+    name: MeasureName
     score: Callable[[float], float]  # of a trial with this reward
 
 
 REWARD = Measure("mean reward", float)
 SOLVED = Measure("fully solved share", lambda reward: float(reward == 1))
+Contrasts = dict[Measure, Contrast]
 
 
 def is_interrupted(trial: TrialEntry) -> bool:
@@ -36,21 +38,53 @@ def is_interrupted(trial: TrialEntry) -> bool:
 
 
 class Scores:
-    """Worked out once for each row, as a baseline serves many."""
+    """Each way is worked out at most once for a row, as a baseline serves many."""
 
     def __init__(self, trials: list[TrialEntry]) -> None:
-        def interrupted_as(reward: float) -> Attempts:
-            return by_seed(
-                (t["seed"], reward if is_interrupted(t) else t["reward"] or 0) for t in trials
-            )
-
-        self._trials = by_seed((t["seed"], t) for t in trials)
-        self.seeds = self._trials.keys()
-        self.scored = by_seed((t["seed"], t["reward"]) for t in trials if t["reward"] is not None)
-        self.errored_as_0 = by_seed((t["seed"], t["reward"] or 0) for t in trials)
-        # Nobody knows what an interrupted trial would have scored, but it lies between these two.
-        self.at_worst = interrupted_as(0)
-        self.at_best = interrupted_as(1)
+        self._trials = trials
+        self._by_seed = by_seed((t["seed"], t) for t in trials)
+        self.seeds = self._by_seed.keys()
 
     def trials_on(self, seeds: Iterable[int]) -> list[TrialEntry]:
-        return [trial for seed in sorted(seeds) for trial in self._trials[seed]]
+        return [trial for seed in sorted(seeds) for trial in self._by_seed[seed]]
+
+    @cached_property
+    def scored(self) -> Attempts:
+        return by_seed((t["seed"], t["reward"]) for t in self._trials if t["reward"] is not None)
+
+    @cached_property
+    def errored_as_0(self) -> Attempts:
+        return by_seed((t["seed"], t["reward"] or 0) for t in self._trials)
+
+    # Nobody knows what an interrupted trial would have scored, but it lies between these two.
+    @cached_property
+    def at_worst(self) -> Attempts:
+        return self._interrupted_as(0)
+
+    @cached_property
+    def at_best(self) -> Attempts:
+        return self._interrupted_as(1)
+
+    def _interrupted_as(self, reward: float) -> Attempts:
+        return by_seed(
+            (t["seed"], reward if is_interrupted(t) else t["reward"] or 0) for t in self._trials
+        )
+
+
+def _contrasts(baseline: Attempts, other: Attempts) -> Contrasts:
+    return {measure: contrast(baseline, other, measure.score) for measure in (SOLVED, REWARD)}
+
+
+class Pair:
+    """A row against its baseline, in each of those ways."""
+
+    def __init__(self, baseline: Scores, other: Scores) -> None:
+        self.seeds = baseline.seeds & other.seeds
+        trials = baseline.trials_on(self.seeds) + other.trials_on(self.seeds)
+        self.has_errors = any(trial["reward"] is None for trial in trials)
+        self.scored = _contrasts(baseline.scored, other.scored)
+        self.errored_as_0 = self.at_worst = self.at_best = self.scored
+        if any(map(is_interrupted, trials)):
+            self.errored_as_0 = _contrasts(baseline.errored_as_0, other.errored_as_0)
+            self.at_worst = _contrasts(baseline.at_best, other.at_worst)
+            self.at_best = _contrasts(baseline.at_worst, other.at_best)

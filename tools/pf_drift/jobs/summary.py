@@ -91,11 +91,12 @@ def summarize(paths: list[Path], redactor: Redactor) -> Summary:
                 groups[key].append(trial)
     by_row = [trials for key in sorted(groups) for trials in _split_by_version(groups[key])]
     rows = [summarize_agent(trials, redactor) for trials in by_row]
+    unfinished_jobs = {str(given) for given, job in jobs.items() if job.finished < job.planned}
     return {
         "job": str(paths[0]),
         "jobs": [str(given) for given in jobs],
         "agents": rows,
-        "comparisons": list(compare(by_row, rows)),
+        "comparisons": list(compare(by_row, rows, unfinished_jobs)),
         "other_tasks": len({trial for job in jobs.values() for trial in job.other_tasks}),
         "unfinished": sum(job.planned - job.finished for job in jobs.values()),
         "unfinished_trials": [str(path) for job in jobs.values() for path in job.started],

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import Any
 
 from pf_drift.errors import UsageError
 from pf_drift.jobs.conditions import Conditions, is_set, read_conditions
-from pf_drift.jobs.harbor_json import lookup, read_if_whole, reading
+from pf_drift.jobs.harbor_json import DAMAGE, lookup, read_if_there, read_if_whole, reading
 from pf_drift.jobs.locks import TrialLock, read_trial_lock
 from pf_drift.task import identity
 
+REPORT = "/app/output/drift.json"
 _METRICS = ("as_of_and_weights", "breaches_exact")
 # These fields of an agent's configuration say how a job is run, and not what is measured.
 _NOT_THE_AGENT = ("n_concurrent", "concurrency_group", "include_logs", "exclude_logs")
@@ -92,6 +94,21 @@ def _read_rewards(folder: Path, result: dict[str, Any]) -> dict[str, float] | No
     return {key: given[key] for key in ("reward", *_METRICS)}
 
 
+def _is_download_failed(folder: Path) -> bool:
+    with suppress(*DAMAGE, OSError):  # a missing or damaged manifest says nothing
+        manifest = read_if_there(folder / "artifacts/manifest.json")
+        return any(item["source"] == REPORT and item["status"] == "failed" for item in manifest)
+    return False
+
+
+def read_exception(folder: Path, result: dict[str, Any]) -> str | None:
+    """Harbor raises none where it cannot download the report, and scores the trial 0."""
+    exception: str | None = lookup(result, "exception_info.exception_type", str)
+    if exception or (lookup(result, "verifier_result.rewards", dict) or {}).get("reward") != 0:
+        return exception
+    return "report_not_collected" if _is_download_failed(folder) and is_scored(result) else None
+
+
 def _read_config(result: dict[str, Any], known: dict[str, object]) -> dict[str, object]:
     """The agent's configuration, less its kwargs and whatever is unset or already known."""
     return {
@@ -121,7 +138,7 @@ def read_trial(folder: Path, result: dict[str, Any], job_lock: Conditions) -> Tr
         model=model,
         rewards=rewards,
         causes=_read_causes(folder, [m for m in _METRICS if rewards and not rewards[m]]),
-        exception=lookup(result, "exception_info.exception_type", str),
+        exception=read_exception(folder, result),
         id=lookup(result, "id", str),
         seed=seed,
         kind=kind,

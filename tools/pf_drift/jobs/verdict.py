@@ -1,37 +1,47 @@
 """Decide what a comparison concludes, whatever its interrupted trials would have scored."""
 
-from typing import NamedTuple
-
-from pf_drift.jobs.scores import REWARD, SOLVED, Measure, Scores
-from pf_drift.jobs.stats import Attempts, contrast
-from pf_drift.shapes import Verdict
+from pf_drift.jobs.scores import REWARD, SOLVED, Contrasts, Pair
+from pf_drift.shapes import Grounds, Reading, Verdict, WeakLead
 
 MIN_SEEDS = 6  # even five wins out of five have a p of 0.0625
 # A sign test's p must be under these. The second look is stricter, so it adds few false alarms.
-_LEVELS = {SOLVED: 0.05, REWARD: 0.01}
+LEVELS = {SOLVED: 0.05, REWARD: 0.01}
 
 
-class Conclusion(NamedTuple):
-    verdict: Verdict
-    measure: Measure | None = None  # by which a row is better or worse
-
-
-def reading(baseline: Attempts, other: Attempts) -> Conclusion:
+def _reading(found: Contrasts) -> Reading:
     """By the first measure on which one row leads clearly, and has the higher mean too."""
-    for measure, level in _LEVELS.items():
-        found = contrast(baseline, other, measure.score)
-        if found.p < level and found.mean_agrees:
-            return Conclusion("better" if found.better > found.worse else "worse", measure)
-    return Conclusion("undecided")
+    for measure, level in LEVELS.items():
+        lead = found[measure]
+        if lead.p < level and lead.mean_agrees:
+            verdict: Verdict = "better" if lead.better > lead.worse else "worse"
+            return {"verdict": verdict, "measure": measure.name}
+    return {"verdict": "undecided", "measure": None}
 
 
-def decide(baseline: Scores, other: Scores) -> Conclusion:
-    seeds = len(baseline.seeds & other.seeds)
-    if seeds < MIN_SEEDS:
-        return Conclusion("too_few_seeds" if seeds else "no_common_seeds")
-    at_worst = reading(baseline.at_best, other.at_worst)
-    at_best = reading(baseline.at_worst, other.at_best)
-    if at_worst.verdict != at_best.verdict:
-        return Conclusion("interrupted")
+def _weak_leads(pair: Pair) -> list[WeakLead]:
+    """Each p of an undecided pair that a reader would take for a win, and why it is none."""
+    # Both ways lie between the extremes, which are undecided, so there is no third reason.
+    shown = [pair.scored, pair.errored_as_0] if pair.has_errors else [pair.scored]
+    return [
+        {"p": lead.p, "shortfall": "reward_needs_more" if lead.mean_agrees else "mean_disagrees"}
+        for found in shown
+        for lead in found.values()
+        if lead.p < LEVELS[SOLVED]
+    ]
+
+
+def decide(pair: Pair, unfinished_jobs: list[str]) -> tuple[Verdict, Grounds]:
+    no_grounds = Grounds(measure=None, unfinished_jobs=[], as_they_stand=None, weak_leads=[])
+    if len(pair.seeds) < MIN_SEEDS:
+        return "too_few_seeds" if pair.seeds else "no_common_seeds", no_grounds
+    if unfinished_jobs:  # the trials that finish first are no fair sample
+        return "interrupted", no_grounds | {"unfinished_jobs": unfinished_jobs}
+    at_worst, at_best = _reading(pair.at_worst), _reading(pair.at_best)
+    verdict = at_worst["verdict"]
+    if verdict != at_best["verdict"]:
+        return "interrupted", no_grounds | {"as_they_stand": _reading(pair.errored_as_0)}
+    if verdict == "undecided":
+        return verdict, no_grounds | {"weak_leads": _weak_leads(pair)}
     # The measure that holds at the winner's worst holds whatever the trials would have scored.
-    return at_worst if at_worst.verdict == "better" else at_best
+    winners_worst = at_worst if verdict == "better" else at_best
+    return verdict, no_grounds | {"measure": winners_worst["measure"]}
