@@ -47,10 +47,10 @@ def parse_org(text: str) -> str:
     return text
 
 
-def parse_fraction(what: str, text: str) -> Fraction:
+def parse_fraction(what: str, example: float, text: str) -> Fraction:
     """Exactly as typed, so that a mean of 0.9 is not under 0.9."""
     if not re.fullmatch(r"[0-9]*\.?[0-9]+", text) or Fraction(text) > 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a {what} from 0 to 1, such as 0.9")
+        raise argparse.ArgumentTypeError(f"{text!r} is not a {what} from 0 to 1, such as {example}")
     return Fraction(text)
 
 
@@ -84,13 +84,13 @@ def build_parser() -> argparse.ArgumentParser:
     form.add_argument("--markdown", action="store_true", help="print tables for a pull request")
     rates.add_argument(
         "--fail-under",
-        type=partial(parse_fraction, "reward"),
+        type=partial(parse_fraction, "reward", 0.9),
         metavar="X",
         help="exit 1 if a mean reward is under X, with errors as 0, or if trials may be missing",
     )
     rates.add_argument(
         "--require-solved",
-        type=partial(parse_fraction, "share"),
+        type=partial(parse_fraction, "share", 0.9),
         metavar="X",
         help="the same gate, on the share of seeds that are fully solved",
     )
@@ -116,10 +116,10 @@ def build_parser() -> argparse.ArgumentParser:
     command.add_argument("jobs", type=Path, nargs="+", metavar="JOB_DIR", help="a job's own folder")
     command.add_argument(
         "--max-drop",
-        type=partial(parse_fraction, "drop"),
+        type=partial(parse_fraction, "drop", 0.1),
         metavar="X",
         help="exit 1 if a later job's fully solved share or mean reward may be more than X below "
-        "the first job's, or if trials may be missing",
+        "the first job's, if their seeds, task or grading differ, or if trials may be missing",
     )
     show_help = "spell out the setting that a label calls NAME, secret or not; may be repeated"
     command.add_argument("--show", action="append", default=[], metavar="NAME", help=show_help)

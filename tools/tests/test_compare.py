@@ -177,8 +177,8 @@ def test_names_stay_text(job, report):
         ([1] * 9 + [0], 0, "0.901", "a has a mean reward of 0.9, under 0.901"),
         ([1, None, None], 0, "0.5", "0.333333, under 0.5, with 2 errored counted as 0"),
         ([1], 1, "0", "unfinished trials: 1"),
-        ([None], 0, "0", "no trial of this task was scored"),
-        ([], 0, "0", "no trial of this task was scored"),
+        ([None], 0, "0", "every trial of a errored"),
+        ([], 0, "0", "j has no trial of this task"),
     ],
 )
 def test_the_gate(job, report, rewards, unfinished, least, why):

@@ -22,7 +22,7 @@ def steady_and_crashing(job):
     return job("steady", steady), job("crashing", trials(*[1] * 6, *[None] * 14, agent="crashing"))
 
 
-def test_an_agent_that_errors_where_the_other_solves_is_worse(steady_and_crashing):
+def test_a_lead_on_scored_seeds_is_counted_again_with_errored_trials_as_0(steady_and_crashing):
     pair = pair_of(*steady_and_crashing)
     assert (pair["seeds"], pair["better"], pair["p"]) == (6, 6, 0.03125)
     split = {"better": 6, "worse": 14, "same": 0, "p": pytest.approx(0.115318, abs=1e-6)}

@@ -10,11 +10,14 @@ from pf_drift.cli import main
 
 from example import write
 from gate_recipe import run_gate_recipe
-from jobs import NAME, trial
-from outcomes import ALL, ERRORED, FOUR_OF_FIVE, HALF, LOST, OUTAGE, SOLVED, trials, twenty
+from jobs import NAME, trial, with_manifests
+from outcomes import ALL, ERRORED, FOUR_OF_FIVE, HALF, LOST, OUTAGE, SOLVED, TIMEOUT, trials, twenty
 
 DIFF = {"config.json": json.dumps({"source_jobs": [{"action": "diff"}]})}
-MESSY = [trial(seed, 1, "old", task=f"{NAME}-messy-{seed}") for seed in range(20)]
+
+
+def messy(agent, reward):
+    return [trial(seed, reward, agent, task=f"{NAME}-messy-{seed}") for seed in range(20)]
 
 
 def old(seeds):
@@ -37,15 +40,20 @@ CASES = {
         old(twenty(SOLVED, 5, LOST)),
         new([(None, "AuthenticationError")] * 20),
         "interrupted",
-        [*drops(0, 0.25), "no trial of this task was scored for new"],
+        [*drops(0, 0.25), "every trial of new errored"],
     ),
     "a baseline that never ran": (
         old([ERRORED] * 20),
         new([LOST] * 20),
         "interrupted",
-        [*drops(0, 1), "no trial of this task was scored for old"],
+        [*drops(0, 1), "every trial of old errored"],
     ),
-    "an outage in both": (old([OUTAGE] * 20), new([OUTAGE] * 20), "interrupted", drops(0, 1)),
+    "an outage in both": (
+        old([OUTAGE] * 20),
+        new([OUTAGE] * 20),
+        "interrupted",
+        [*drops(0, 1), "every trial of old", "every trial of new"],
+    ),
     "one error": (old(ALL), new(twenty(ERRORED, 1)), "undecided", []),
     "an outage that Harbor does not recognise": (
         old(ALL),
@@ -53,7 +61,12 @@ CASES = {
         "interrupted",
         drops(0.7, 1),
     ),
-    "a bug in the agent": (old(ALL), new([(0, "KeyError")] * 20), "interrupted", drops(0, 1)),
+    "a bug in the agent": (
+        old(ALL),
+        new([(0, "KeyError")] * 20),
+        "interrupted",
+        [*drops(0, 1), "every trial of new"],
+    ),
     "a fall from half marks": (
         old([HALF] * 50),
         new([LOST] * 50),
@@ -84,9 +97,14 @@ CASES = {
         "undecided",
         ["new lacks 40 of the 50 seeds that old ran"],
     ),
-    "other seeds": (old(ALL), new(ALL, 21), "no_common_seeds", ["new lacks 20 of the 20 seeds"]),
+    "other seeds": (
+        old(ALL),
+        new(ALL, 21),
+        "no_common_seeds",
+        ["new lacks 20 of the 20 seeds", "old lacks 20 of the 20 seeds"],
+    ),
     "no messy seed": (
-        old(ALL) + MESSY,
+        old(ALL) + messy("old", 1),
         new(ALL),
         "undecided",
         ["new has no trial of its own on the baseline's messy seeds"],
@@ -115,7 +133,60 @@ CASES = {
         "undecided",
         [],
     ),
-    "more seeds and kinds": (old(ALL), new(ALL + [LOST] * 20) + MESSY, "undecided", []),
+    "a baseline of three seeds": (
+        old([SOLVED] * 3),
+        new([SOLVED] * 3 + [LOST] * 47),
+        "too_few_seeds",
+        ["old lacks 47 of the 50 seeds that new ran"],
+    ),
+    "a baseline with no messy seed": (
+        old(ALL),
+        new(ALL) + messy("new", 0) + messy("newer", 0),
+        "undecided",
+        ["new has messy seeds, and the baseline has none; run both jobs on one export"],
+    ),
+    "a baseline whose provider hung": (
+        old([SOLVED] * 28 + [TIMEOUT] * 12 + [LOST] * 10),
+        new([SOLVED] * 28 + [LOST] * 22),
+        "undecided",
+        drops(0.56, 0.8),
+    ),
+    "a hang at seeds with few attempts": (
+        old([TIMEOUT] * 3 + [[SOLVED] * 20] * 3),
+        new([LOST] * 3 + [SOLVED] * 3),
+        "undecided",
+        drops(0.5, 1),
+    ),
+    "timeouts alone": (
+        old([TIMEOUT] * 20),
+        new([TIMEOUT] * 20),
+        "undecided",
+        [
+            f"every trial of {name} errored, or scored 0 with an exception"
+            for name in ("old", "new")
+        ],
+    ),
+    "all solved, against some timeouts": (old(twenty(TIMEOUT, 5)), new(ALL), "undecided", []),
+    "as many timeouts": (old(twenty(TIMEOUT, 4)), new(twenty(TIMEOUT, 4)[::-1]), "undecided", []),
+    "as large a share of timeouts": (
+        old([[SOLVED, TIMEOUT] * 3] * 6),
+        new([[SOLVED, TIMEOUT]] * 6),
+        "undecided",
+        [],
+    ),
+    "more timeouts excuse nothing": (
+        old(ALL),
+        new(twenty(TIMEOUT, 3)),
+        "undecided",
+        drops(0.85, 1),
+    ),
+    "timeouts that earned marks": (
+        old([(0.5, "AgentTimeoutError")] * 6),
+        new([HALF] * 6),
+        "undecided",
+        [],
+    ),
+    "more attempts": (old(ALL), new([[SOLVED] * 3] * 20), "undecided", []),
     "two candidates": (old(ALL), trials("a", ALL) + new([LOST] * 20), "worse", drops(0, 1)),
 }
 
@@ -138,8 +209,57 @@ def test_a_reason_counts_the_interrupted_trials_in_the_log_and_in_markdown(job, 
         "ran: a drop of more than 0.4; interrupted trials count as 0 for `<b>@x`, which has 2, "
         "and as 1 for `old`, which has 1"
     )
-    assert (status, err) == (1, f"FAILED: {reason.replace('`', '')}\n")
+    lacks = "FAILED: old lacks 1 of the 5 seeds that <b>@x ran"
+    assert (status, err) == (1, f"{lacks}\nFAILED: {reason.replace('`', '')}\n")
     assert out.endswith(f"\n\n**FAILED:** {reason}\n")
+
+
+def test_a_reason_counts_the_timeouts_on_each_side(jobs, report):
+    err = report(*jobs(twenty(TIMEOUT, 8), twenty(TIMEOUT, 1)[:12] + [LOST] * 8), "--max-drop=0.1")[
+        2
+    ]
+    assert err.splitlines()[0] == (
+        "FAILED: new has a fully solved share of 0.55 against 0.95 for old, on the 20 seeds that "
+        "both ran: a drop of more than 0.1; new timed out and scored 0 in 1 of its trials and old "
+        "in 8, and any excess in the share of old counts as solved"
+    )
+
+
+def test_reports_that_were_not_downloaded_do_not_lower_the_bar(jobs, report):
+    first, second = jobs(*[[LOST] * 6 + [SOLVED] * 2] * 2)
+    assert report(first, second, "--max-drop", "0.1")[0] == 0
+    status, _, err = report(with_manifests(first, range(6)), second, "--max-drop", "0.1")
+    assert (status, err.count("of 0.25 against 1 for old")) == (1, 2)
+
+
+OTHER_TASK = "the task differs between new and old on 1 seed; run both jobs on one export"
+LOCK = '{"task": {"digest": "a"}}'
+
+
+@pytest.mark.parametrize(
+    ("keys", "lock", "reason"),
+    [
+        ({}, LOCK.replace('"a"', '"b"'), OTHER_TASK),
+        ({"task_checksum": "b"}, "{}", OTHER_TASK),
+        ({"task_checksum": "b"}, LOCK[:9], "a damaged lock hides whether new and old ran the same"),
+        ({"task_checksum": "b"}, LOCK, None),
+        ({}, LOCK[:9], None),
+        (
+            {"config": {"verifier": {"import_path": "mine:Lenient"}, "timeout_multiplier": 2}},
+            LOCK,
+            "the grading differs between new and old in verifier.import_path\n",
+        ),
+        ({"config": {"override_error_policy": {"a": 1}}}, LOCK, "in override_error_policy"),
+        ({"config": {"extra_instructions": ["Think."]}}, LOCK, None),
+        ({"config": {"timeout_multiplier": 2, "agent": {"override_timeout_sec": 9}}}, LOCK, None),
+    ],
+)
+def test_equal_scores_pass_only_on_one_task_with_one_grading(job, report, keys, lock, reason):
+    first = job("old", [trial(1, 1, "old", task_checksum="a")], locks=[json.loads(LOCK)])
+    second = job("new", [trial(1, 1, "new", task_checksum="a") | keys])
+    status, _, err = report(first, write(second, {"t00000__a/lock.json": lock}), "--max-drop=0.1")
+    assert (status, err.count("\n")) == ((1, 1) if reason else (0, 0))
+    assert (reason or "") in err
 
 
 def test_each_later_job_is_gated_and_a_limit_of_0_is_a_gate(job, report):
@@ -163,14 +283,29 @@ def test_a_first_job_with_no_row_is_no_baseline(job, report):
     jobs = job("empty", []), job("old", old(ALL)), job("new", new(ALL))
     status, _, err = report(*jobs, "--max-drop", "1")
     assert (status, err.count("\n")) == (1, 1)
-    assert f"there is no baseline: the first job, {jobs[0]}, has no trial" in err
+    assert f"{jobs[0]} has no trial of this task" in err
+
+
+@pytest.mark.parametrize("gate", ["--fail-under=0.9", "--require-solved=0.9", "--max-drop=0.1"])
+@pytest.mark.parametrize("others", [[], [trial(1, 1, task="lab/another-task")]])
+def test_every_gate_fails_a_later_job_with_no_row(job, report, gate, others):
+    jobs = job("old", old(ALL)), job("new", others)
+    status, _, err = report(*jobs, gate)
+    assert (status, err.count("\n")) == (1, 1)
+    assert f"{jobs[1]} has no trial of this task" in err
+
+
+def test_a_drop_that_is_no_fraction_gets_a_small_example(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["report", "old", "new", "--max-drop", "10%"])
+    assert "'10%' is not a drop from 0 to 1, such as 0.1\n" in capsys.readouterr().err
 
 
 def test_a_copy_of_the_baseline_is_no_candidate(job, report, tmp_path):
     first = job("old", old(ALL))
     status, _, err = report(first, shutil.copytree(first, tmp_path / "copy"), "--max-drop", "1")
     assert status == 1
-    assert "copy has no trial of its own on the baseline's clean seeds" in err
+    assert "copy has no trial of this task, or only copies of an earlier job's" in err
 
 
 @pytest.mark.parametrize("times", [1, 2])
@@ -191,7 +326,8 @@ def test_try_has_no_baseline_and_so_no_such_gate(capsys):
 @pytest.mark.parametrize(
     ("seeds", "unfinished", "files", "reason"),
     [
-        ([ERRORED], 0, {}, "no trial of this task was scored for `new`"),
+        ([ERRORED], 0, {}, "every trial of `new` errored"),
+        ([[TIMEOUT, OUTAGE, (None, None)]], 0, {}, "or scored 0 with an exception"),
         ([SOLVED], 1, {}, "unfinished trials: 1"),
         ([SOLVED], 0, DIFF, "new` is partial"),
     ],

@@ -58,6 +58,8 @@ def verdict_of(*jobs):
 def passes(old, new, max_drop):
     rows = [row_of("old", old), row_of("new", new)]
     summary = {"jobs": ["old", "new"], "agents": rows, "unfinished": 0, "partial_jobs": []}
+    alike = {"tasks_differ": 0, "tasks_unknown": 0, "conditions_differ": []}
+    summary["comparisons"] = [{"baseline": 0, "other": 1, **alike}]
     return not any(gate_failures(summary, summary["jobs"], Gates(None, None, max_drop), str))
 
 
@@ -85,7 +87,8 @@ def test_no_rewards_for_the_interrupted_trials_change_another_verdict(pairs):
 def test_no_rewards_for_the_interrupted_trials_turn_a_pass_into_a_failure(pairs):
     limits = [Fraction(twentieths, 20) for twentieths in range(21)]
     seen = set()
-    for old, new in pairs[:150]:
+    for old, longer in pairs[:150]:
+        new = longer[: len(old)]  # the gate wants the same seeds
         tightest = next((limit for limit in limits if passes(old, new, limit)), None)
         if is_any_interrupted(old, new) and tightest is not None:
             seen.add(tightest)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pf_drift.jobs.stats import Attempts, Contrast, by_seed, contrast
-from pf_drift.shapes import MeasureName, TrialEntry
+from pf_drift.shapes import AgentRow, MeasureName, Summary, TrialEntry
 
 TIMEOUT = "AgentTimeoutError"
 # Harbor's error_policy.py blames the agent for these, and CI compares the two lists. It also blames
@@ -69,6 +69,17 @@ class Scores:
         return by_seed(
             (t["seed"], reward if is_interrupted(t) else t["reward"] or 0) for t in self._trials
         )
+
+
+class Row(NamedTuple):
+    name: str
+    totals: AgentRow
+    scores: Scores
+
+
+def named_rows(summary: Summary, names: Iterable[str]) -> list[Row]:
+    named = zip(names, summary["agents"], strict=True)
+    return [Row(name, row, Scores(row["trials"])) for name, row in named]
 
 
 def _contrasts(baseline: Attempts, other: Attempts) -> Contrasts:

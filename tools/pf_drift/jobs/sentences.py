@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from pf_drift.jobs.scores import REWARD, SOLVED, TIMEOUT, Scores, is_interrupted
+from pf_drift.jobs.scores import REWARD, SOLVED, TIMEOUT, Row, is_interrupted, named_rows
 from pf_drift.jobs.verdict import LEVELS, MIN_SEEDS
 from pf_drift.shapes import Comparison, MeasureName, Reading, Shortfall, Summary, Verdict
 from pf_drift.text import Quote, count_seeds
@@ -15,17 +14,12 @@ _SHORTFALLS: dict[Shortfall, str] = {
 }
 
 
-class _Side(NamedTuple):
-    name: str
-    scores: Scores
-
-
 class _Sentence:
     """Its counts are of the seeds that both rows ran, with errored trials as 0."""
 
-    def __init__(self, pair: Comparison, sides: list[_Side], quote: Quote) -> None:
+    def __init__(self, pair: Comparison, rows: list[Row], quote: Quote) -> None:
         self.verdict, self.grounds, self.quote = pair["verdict"], pair["grounds"], quote
-        self.baseline, self.other = sides[pair["baseline"]], sides[pair["other"]]
+        self.baseline, self.other = rows[pair["baseline"]], rows[pair["other"]]
         self.seeds = self.baseline.scores.seeds & self.other.scores.seeds
         self.counts = pair["errored_as_0"] or pair
 
@@ -100,7 +94,7 @@ class _Sentence:
         ours, theirs = found["better"], found["worse"]
         return f"{self.other.name} leads on {ours} and {self.baseline.name} on {theirs}"
 
-    def _interruptions(self, side: _Side) -> str:
+    def _interruptions(self, side: Row) -> str:
         trials = filter(is_interrupted, side.scores.trials_on(self.seeds))
         counts = Counter(trial["exception"] or "errored" for trial in trials)
         found = ", ".join(f"{count} {self.quote(name)}" for name, count in counts.most_common())
@@ -109,6 +103,5 @@ class _Sentence:
 
 def verdict_sentences(summary: Summary, names: list[str], quote: Quote) -> Iterator[str]:
     """One for each comparison, in order."""
-    rows = zip(names, summary["agents"], strict=True)
-    sides = [_Side(quote(name), Scores(row["trials"])) for name, row in rows]
-    return (_Sentence(pair, sides, quote).text() for pair in summary["comparisons"])
+    rows = named_rows(summary, map(quote, names))
+    return (_Sentence(pair, rows, quote).text() for pair in summary["comparisons"])
