@@ -14,7 +14,7 @@ from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
 from functools import lru_cache
 from io import BytesIO, StringIO
-from itertools import filterfalse
+from itertools import filterfalse, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeAlias
@@ -180,7 +180,7 @@ def read_text(path: Path, mebibytes: int) -> str:
 NOTE = "note|comment|memo|remark"
 LOT_DETAIL = (  # differs between lots that do add up
     r"id|lot(?! type| level)|taxlot|acq|acquir\w+|acquisition|purchas\w+|bought|source|term|cost"
-    "|holding period|basis|covered|reinvest|wash|(buy|open|trade|grant) date|^(open|opened)$"
+    "|holding period|basis|covered|reinvest|wash|(buy|open|trade|grant) date|^opened$"
 )
 NO_VALUE = ["", "null", "NULL", "NaN", "nan", "N/A", "n/a", "#N/A", "#n/a"]
 LETTER = r"[^\W\d_]"
@@ -364,6 +364,7 @@ def parse_rows(sheet: Sheet) -> pd.DataFrame:
     is_plain = sheet.separator == "," and not sheet.has_extras
     as_text = [*sheet.keys, *SYMBOL_NAMES, SPARE] if is_plain else names
     too_long = f"{sheet.path}: a row has more values than the header"
+    mend = f"{USE_QUOTES}, and name every column"
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             table = pd.read_csv(
@@ -378,8 +379,8 @@ def parse_rows(sheet: Sheet) -> pd.DataFrame:
                 low_memory=not is_plain,  # text is faster in chunks, where numbers could mix types
             )
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        raise InputError(f"{too_long}, or an open quote ({error}); {USE_QUOTES}") from None
-    refuse_any(filter(pd.notna, table[SPARE].unique()), too_long, USE_QUOTES)
+        raise InputError(f"{too_long}, or an open quote ({error}); {mend}") from None
+    refuse_any(filter(pd.notna, table[SPARE].unique()), too_long, mend)
     return table
 
 
@@ -494,8 +495,8 @@ def parse_numbers(where: str, text: Column, separator: str) -> Numbers:
     readings = [with_decimal_point(bare)]
     if separator == ",":
         unread = text[readings[0].isna()]
-        no_comma = f"a comma file has no decimal comma, so {USE_POINT}"
-        refuse_any(unread[unread.str.contains(",")], f"{where} cannot be read", no_comma)
+        mend = f"{USE_POINT}; a comma file has no decimal comma, and groups digits only in threes"
+        refuse_any(unread[unread.str.contains(",")], f"{where} cannot be read", mend)
         refuse_any(unread, f"{where} cannot be read", USE_POINT)
     if separator != "," or text.str.contains("€").any():  # 1.000 € may be a thousand in any file
         readings.append(with_decimal_point(bare.str.translate(str.maketrans(",.", ".,"))))
@@ -559,8 +560,7 @@ def read_closes(ticker: str, folder: Path, files: list[Path], seen: Currencies) 
     table = read_table(path, ["date"], "close", seen)
     require(table["close"].count(), f"{path}: no closes, so there is no common date")
     symbols = {value for name in SYMBOL_NAMES if name in table for value in table[name].dropna()}
-    parts = re.compile(r"[-./:\s]").split  # VTI.US and NYSE:VTI are VTI, and VTIP is not
-    others = (s for s in symbols if parts(ticker)[0] not in parts(s.upper()) and not is_blank(s))
+    others = (s for s in symbols if is_other_symbol(s.upper(), ticker) and not is_blank(s))
     refuse_any(sorted(others), f"{path}: names another symbol", "use the ticker's own closes")
     closes = table["close"].set_axis(parse_dates(f"{path}: date", table["date"]))
     if closes.index.is_unique:
@@ -569,6 +569,14 @@ def read_closes(ticker: str, folder: Path, files: list[Path], seen: Currencies) 
     clashes = days.first().index[days.nunique() > 1].astype(str)
     refuse_any(clashes, f"{path}: two different closes for one date", "keep one")
     return days.first()
+
+
+def is_other_symbol(symbol: str, ticker: str) -> bool:
+    """VTI.US and NYSE:VTI are VTI, and VWRL.UK is VWRL.L. VTIP is not VTI, nor BRK.A BRK.B."""
+    split = re.compile(r"[-./:\s]+").split
+    parts, (root, suffix, *_) = split(symbol), [*split(ticker), ""]
+    suffixes = {after for part, after in pairwise(parts) if part == root} - {suffix}
+    return root not in parts or len(suffix) in map(len, suffixes)
 
 
 # --- Holdings and accounts ---
@@ -688,9 +696,9 @@ def refuse_doubtful_columns(path: Path, table: pd.DataFrame, keys: list[str], nu
     is_sum = (sizes.transform("size") > 2) & (excess <= DUST * rows[number])
     doubts = {}
     for name in extras:
-        column = rows[name].fillna("")
-        if found := doubtful_rows(column, positions, is_sum):
-            doubts[name] = column[found].map(fold).unique()[:2].tolist()
+        found = doubtful_rows(rows[name].fillna(""), positions, is_sum)
+        if found := found or zero_at_another_time(table, keys, number, name):
+            doubts[name] = table[name][found].fillna("").map(fold).unique()[:2].tolist()
     require(not doubts, f"{path}: {describe_doubts(doubts)}")
 
 
@@ -707,10 +715,14 @@ def doubtful_rows(column: Column, positions: Column, is_sum: Column) -> list[int
         return []
     if has_word(name, QUALIFIER):
         return unequal(each(column, fold))
-    if has_word(name, LOT_DETAIL):
+    is_detail = has_word(name, LOT_DETAIL)
+    if is_detail or has_word(name, "^open$"):  # may be a price, or say that a lot is closed
         is_lacking = each(shapes, is_blank) | words.isin(["various", "multiple"])
         totals, details = column.index[is_lacking & is_sum], column.index[~is_lacking]
-        return [totals[0], details[0]] if len(totals) and len(details) else []
+        if len(totals) and len(details):
+            return [totals[0], details[0]]
+    if is_detail:
+        return []
     distinct = column.drop_duplicates().head(100).map(fold)
     if two_codes := unequal(distinct.str.extract(CURRENCY_CODE)[0].dropna()):
         return two_codes
@@ -724,6 +736,16 @@ def doubtful_rows(column: Column, positions: Column, is_sum: Column) -> list[int
     if is_time or not any(map(is_amount, distinct)):
         return unequal(each(column, fold), within=positions)
     return unequal(words, within=positions)
+
+
+def zero_at_another_time(table: pd.DataFrame, keys: list[str], number: str, name: str) -> list[int]:
+    """Two rows of a position whose times differ, as where a later snapshot shows it sold out."""
+    is_time = has_word(name, TIME) and not has_word(name, f"{NOTE}|{QUALIFIER}|{LOT_DETAIL}")
+    if not is_time or table[number].all():
+        return []
+    rows = table[(table[number] >= 0) & ~each(table[name].fillna(""), is_blank)]
+    rows = rows[rows.groupby(keys)[number].transform("max") > 0]
+    return unequal(each(rows[name], fold), within=rows.groupby(keys).ngroup())
 
 
 def unequal_flags(values: Column) -> list[int]:

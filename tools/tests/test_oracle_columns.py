@@ -29,7 +29,7 @@ NO_QUALIFIERS = each(
 )
 LOT_DETAILS = each(
     "ID|Lot|TaxLot|Acq. date|Acquired|Acquisition|Purchased on|Bought|Source|Term|Holding Period|"
-    "Cost method|Basis|Covered|Buy date|Open Date|Trade Date|Grant date|Open|Opened|"
+    "Cost method|Basis|Covered|Buy date|Open Date|Trade Date|Grant date|Opened|"
     "Reinvest|Wash sale|tradeDate"
 )
 CODES = each("USD|EUR|GBP|JPY|CAD|AUD|CHF|CNY|INR")
@@ -42,7 +42,7 @@ TIMES = each(
     "Tax Year|Quarter|Months|Crypto date|REPORTDATE|asof"
 )
 NO_TIMES = "Gain to date", "Mandate", "Last date seen", "Yearly fee"
-OTHERS = "date", "Description", "Lot type", "Lot level", "Open state", "Valid", "Trade"
+OTHERS = "date", "Description", "Lot type", "Lot level", "Open", "Open state", "Valid", "Trade"
 AMOUNTS = each(
     "2|-3.5|1e-05|$1|$2000|1,200.50|(3.1%)|\u22121.25|1.000,00 €|-1 000,50 €|1\u2019200.50|¥1200|"
     "USD 400|1200 CHF|12,50 kr.|R$ 12,50|₹1,20,000|1 200,50 грн|1200円"
@@ -176,6 +176,20 @@ REFUSED = {
         for names, sale in (("Statement|Stichtag", []), ("as_of|Date", ["BD,-2,2025-03-13"]))
         for name in each(names)
     },
+    "a lot that is not open": (across_lots("Open", "Yes", "No"), "'open' ['yes', 'no']"),
+    "a lot with 0 under open": (across_lots("Open", "1", "0"), "'open' ['1', '0']"),
+    "a position that is not open": (beside("Open", "Yes", "No"), "'open' ['yes', 'no']"),
+    "a total with no opening price": (
+        lots("Open", "EQ,4,95.5", "EQ,6,97.25", "EQ,10,", "BD,20,50"),
+        "'open' ['', '95.5']",
+    ),
+    **{
+        f"a row of 0 at another {name}": (
+            lots(name, "EQ,10,2024-12-31", "eq,0,2025-03-13", "BD,20,2025-03-13"),
+            "['2024-12-31', '2025-03-13']",
+        )
+        for name in ("date", *TIMES)
+    },
     "a disposed lot": (across_lots("Disposed", "", "2024-11-05"), "'disposed' ['', '2024-11-05']"),
     "an option": (across_lots("Contract", "", "EQ250321C00100000"), "['', 'eq250321c00100000']"),
     "two snapshots and a short position": (
@@ -240,6 +254,17 @@ READ = {
         "Trade Date", "EQ,8,2024-01-02", "EQ,4,2024-06-03", "EQ,-2,2024-09-02", "BD,20,2024-01-02"
     ),
     "a date for only some positions": beside("Date", "", "2025-03-13"),
+    "an opening price": across_lots("Open", "95.5", "97.25"),
+    "every lot open": across_lots("Open", "Yes", "yes"),
+    "a row of 0 at the same time": lots("Month", "EQ,10,May", "EQ,0,MAY ", "BD,20,June"),
+    "a row of 0 with no time": lots("Date", "EQ,10,2024", "EQ,0,", "EQ,0,N/A", "BD,20,2024"),
+    "a time on only a row of 0": lots("Exit Date", "EQ,10,", "EQ,0,2024", "EQ,0,2025", "BD,20,"),
+    "rows of 0 alone": lots("Date", "EQ,10,2025", "BD,20,2025", "XY,0,2024", "XY,0,2025"),
+    "a sale at another time": lots("Date", "EQ,12,2024", "EQ,-2,2025", "BD,20,2024", "BD,0,2024"),
+    **{
+        f"a row of 0 with another {name}": lots(name, "EQ,10,2024", "EQ,0,2025", "BD,20,2024")
+        for name in ("Trade Date", "Date note", "Status Date", "Tag")
+    },
     "a time that no row has": beside("Exit Date", "", ""),
     **{f"time {name}": beside(name, 45716, 45729) for name in TIMES},
     **{f"no time {name}": across_lots(name, 45716, 45729) for name in NO_TIMES},

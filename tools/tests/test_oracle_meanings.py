@@ -32,6 +32,12 @@ def twice(column, first="L1", second="L1"):
     return lots(column, f"EQ,5,{first}", "BD,20,L2", f"eq,5.0,{second}")
 
 
+def quoted_as(ticker, symbol):
+    """EQ under another ticker, with a price file that names a symbol."""
+    files = {name: PLAIN[name].replace("EQ", ticker) for name in (HOLDINGS, IPS)}
+    return files | {f"data/prices/{ticker}.csv": f"date,close,symbol\n2025-03-13,100,{symbol}\n"}
+
+
 RULE = "ips.yaml: a key may be a rule, and would not be applied: "
 RULE_NAMES = "band", "targets_2", "min_cash", "max", "minimum", "maximum", "limits", "excluded"
 SUMMARY_NAMES = "ALL", "Sum:", "summary", "Combined"
@@ -63,6 +69,15 @@ REFUSED = [
     # Another security's closes
     ({EQ: "date,close,symbol\n2025-03-13,50,BD\n"}, "EQ.csv: names another symbol: 'BD'"),
     (prices_beside("<TICKER>", "EQP.US", "BD.US"), "names another symbol: 'EQP.US'"),
+    *[
+        (quoted_as(ticker, symbol), f"{ticker}.csv: names another symbol: {symbol!r}")
+        for ticker, symbol in [
+            ("EQ-A", "EQ-B"),
+            ("BRK.B", "nyse:brk/a"),
+            ("BRK.B", "BRK - A US"),
+            ("BTC-USD", "BTC-EUR"),
+        ]
+    ],
     # Exports that overlap
     (lots("Lot ID,Order ID", "EQ,5,,7", "EQ,5,,7"), "repeated, with its 'order_id'"),
     (
@@ -153,6 +168,9 @@ HARMLESS = {
     "equal lots whose id is N/A": twice("Lot ID", "N/A", "N/A"),
     "a debt of 0 or less": accounts("A,credit union,5", "B,credit card,-5", "C,loan,0"),
     "a price file's own symbol": prices_beside("Symbol", "eq.US", "NYSE:BD"),
+    "a class in another spelling": quoted_as("BRK.B", "NYSE:brk-b.N"),
+    "an exchange in another spelling": quoted_as("VWRL.L", "VWRL.UK"),
+    "a symbol with no exchange": quoted_as("VWRL.L", "VWRL"),
     "a price file with no symbol": prices_beside("ticker", "", "N/A"),
     "a policy's single value": policy_with("tolerance: 0.01"),
     "a policy's keys in capitals": {IPS: PLAIN[IPS].replace("absolute_band", "Absolute_Band")},
