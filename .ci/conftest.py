@@ -11,22 +11,34 @@ from threading import Thread
 import pytest
 import yaml
 
+from recipes import run_recipe
+
 CI = Path(__file__).parent
+HARBOR_ENV = {
+    "CONTAINERS_CONF": str(CI / "containers.conf"),
+    "HARBOR_TELEMETRY": "0",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "OPENAI_API_KEY": "unused",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONPATH": str(CI),
+}
 
 
 @pytest.fixture(scope="session")
 def harbor():
-    env = os.environ | {
-        "CONTAINERS_CONF": str(CI / "containers.conf"),
-        "HARBOR_TELEMETRY": "0",
-        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
-        "OPENAI_API_KEY": "unused",
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONPATH": str(CI),
-    }
-
     def run(*args, **more_env):
-        return subprocess.run(["harbor", *args], env=env | more_env, check=True, timeout=1800)
+        env = os.environ | HARBOR_ENV | more_env
+        return subprocess.run(["harbor", *args], env=env, check=True, timeout=1800)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def as_typed():
+    def run(line, folder):
+        """A line of the manual, in a shell."""
+        done = run_recipe(line, folder, Path(os.environ["PF_DRIFT"]).parent, **HARBOR_ENV)
+        assert done.returncode == 0, done.stdout + done.stderr
 
     return run
 

@@ -17,7 +17,8 @@ from pf_drift import Problem
 from pf_drift.jobs.scores import AGENTS_OWN
 from pf_drift.task import TASK, generate
 
-from gate_recipe import run_gate_recipe
+from jobs import summary_of
+from recipes import line_with, run_gate_recipe
 
 PODMAN = "-e", "offline_podman:OfflinePodman"
 REPORT = "artifacts/app/output/drift.json"
@@ -69,8 +70,22 @@ def assert_scored(trial, weights, breaches):
     }
 
 
+def exceptions_in(job):
+    """As `report` has them, by trial."""
+    rows = summary_of(job)["agents"]
+    return {Path(trial["trial"]): trial["exception"] for row in rows for trial in row["trials"]}
+
+
+def make_errored(trial, exception):
+    outage = {"exception_type": exception, "exception_message": "", "exception_traceback": ""}
+    result = result_of(trial) | {"reward_valid": False, "verifier_result": None}
+    result["exception_info"] = outage | {"occurred_at": result["finished_at"]}
+    (trial / "result.json").write_text(json.dumps(result))
+
+
 def assert_no_report(trial):
     assert_scored(trial, 0, 0)
+    assert exceptions_in(trial.parent)[trial] is None  # the agent's own 0, and no failed download
     details = json.loads((trial / "verifier/reward-details.json").read_text())
     assert [entry["causes"] for entry in details.values()] == [["no_report"], ["no_report"]]
     assert (
@@ -150,10 +165,7 @@ def test_a_diff_is_partial_and_a_resumed_job_is_whole(
         return run.returncode, scored, summary["unfinished"], summary["partial_jobs"]
 
     failed, cut_off, *_ = trials_of(oracle_job)
-    outage = {"exception_type": "ApiError", "exception_message": "", "exception_traceback": ""}
-    result = result_of(failed) | {"reward_valid": False, "verifier_result": None}
-    result["exception_info"] = outage | {"occurred_at": result["finished_at"]}
-    (failed / "result.json").write_text(json.dumps(result))
+    make_errored(failed, "ApiError")
     diff = run_job(five_seeds, "-a", "oracle", "--diff", oracle_job)
     assert gate(diff) == (1, [1], 0, [str(diff)])
 
@@ -164,16 +176,49 @@ def test_a_diff_is_partial_and_a_resumed_job_is_whole(
     assert gate(oracle_job) == (0, [3, 2], 0, [])
 
 
+@pytest.fixture(scope="module")
+def manuals_jobs(export_for_docker, as_typed, tmp_path_factory):
+    """The jobs of `nop` and the oracle, started as the README and the manual type them."""
+    home = tmp_path_factory.mktemp("home")
+    export_for_docker(home / "pf-dataset", "101-106", "messy")
+    for agent in "nop", "oracle":
+        line = line_with(f"-a {agent} -o ../jobs --job-name")
+        as_typed(f"{line} -q -y --no-delete -n 2", home / "clone")
+    return home / "jobs/nop", home / "jobs/oracle"
+
+
+def test_a_job_started_as_the_manual_types_it_resumes_from_another_folder(
+    manuals_jobs, as_typed, tmp_path
+):
+    nop, _ = manuals_jobs
+    make_errored(trials_of(nop)[0], "AuthenticationError")
+    as_typed(line_with("job resume").replace("../jobs/mine", str(nop)), tmp_path / "elsewhere")
+    assert list(exceptions_in(nop).values()) == [None] * 6
+
+
+def test_a_report_that_harbor_cannot_download_is_named_and_runs_again_once_deleted(
+    harbor, export_for_docker, run_job, tmp_path
+):
+    [settings] = export_for_docker(tmp_path, "2").glob("*/task.toml")
+    settings.write_text(settings.read_text().replace("chmod 644 drift.json", "rm drift.json"))
+    job = run_job(tmp_path, "-a", "oracle")
+    [trial] = trials_of(job)
+    assert_scored(trial, 0, 0)
+    assert exceptions_in(job) == {trial: "report_not_collected"}
+    shutil.rmtree(trial)
+    harbor("job", "resume", "-p", job)
+    assert len(trials_of(job)) == 1
+
+
 def test_the_manuals_gate_passes_the_oracle_against_nop_and_fails_the_reverse(
-    export_for_docker, run_job, tmp_path
+    manuals_jobs, tmp_path
 ):
     def gate(name, baseline, candidate):
         shutil.copytree(baseline, tmp_path / name / "jobs/baseline")
         shutil.copytree(candidate, tmp_path / name / "jobs/candidate")
         return run_gate_recipe(tmp_path / name, Path(os.environ["PF_DRIFT"]).parent)
 
-    dataset = export_for_docker(tmp_path / "dataset", "101-106", "messy")
-    nop, oracle = (run_job(dataset, "-a", agent, "-n", "2") for agent in ("nop", "oracle"))
+    nop, oracle = manuals_jobs
     gain, loss = gate("gain", nop, oracle), gate("loss", oracle, nop)
     assert (gain.returncode, gain.stderr) == (0, "")
     assert "oracle (messy) is better than nop (messy)" in gain.stdout

@@ -12,6 +12,8 @@ from pf_drift.task import TASK, cause_names
 from pf_drift.task.generate import KINDS
 from pf_drift.task.solve import solve
 
+from recipes import BLOCKS, line_with, run_recipe
+
 README = (TASK / "README.md").read_text()
 MANUAL = {path.name: path.read_text() for path in TASK.glob("docs/*.md")}
 
@@ -47,6 +49,20 @@ def test_the_readmes_loop_pays_an_agent_that_knows_only_its_prompt(capsys):
     assert "'reward': 1.0" in solved
     assert solved.endswith("fully solved: True")
     assert idle.endswith("fully solved: False")
+
+
+def test_each_run_of_an_export_gets_its_absolute_path(tmp_path):
+    paths = re.findall(r"harbor run -p (.*pf-.*?) -a", "".join(BLOCKS))
+    (tmp_path / "pf-dataset").mkdir()
+    shown = {run_recipe(f"echo {path}", tmp_path / "clone", tmp_path).stdout for path in paths}
+    assert shown == {f"{tmp_path / 'pf-dataset'}\n"}
+
+
+def test_one_held_out_seed_gives_away_no_other(tmp_path):
+    script = f"{line_with('randbelow')}\n{line_with('pf-held-out')}"
+    assert run_recipe(script, tmp_path / "clone", Path(sys.executable).parent).returncode == 0
+    seeds = [int(task.name.split("-")[-1]) for task in (tmp_path / "pf-held-out").iterdir()]
+    assert len({seed // 100 for seed in seeds}) == 50
 
 
 def test_the_trap_table_has_each_solutions_metric_causes_and_kinds():

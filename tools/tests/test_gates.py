@@ -9,9 +9,9 @@ import pytest
 from pf_drift.cli import main
 
 from example import write
-from gate_recipe import run_gate_recipe
 from jobs import NAME, trial, with_manifests
 from outcomes import ALL, ERRORED, FOUR_OF_FIVE, HALF, LOST, OUTAGE, SOLVED, TIMEOUT, trials, twenty
+from recipes import run_gate_recipe
 
 DIFF = {"config.json": json.dumps({"source_jobs": [{"action": "diff"}]})}
 

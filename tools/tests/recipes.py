@@ -1,0 +1,28 @@
+"""The commands of the README and the manual, run as they are typed."""
+
+import os
+import re
+import subprocess
+
+from pf_drift.task import TASK
+
+PAGES = "".join((TASK / name).read_text() for name in ("README.md", "docs/run-your-agent.md"))
+BLOCKS = re.findall(r"```sh\n([^`]*)```", PAGES)
+
+
+def line_with(words):
+    [line] = [line for block in BLOCKS for line in block.splitlines() if words in line]
+    return line
+
+
+def run_recipe(script, folder, bin_folder, **variables):
+    """In a folder that stands for the clone, so that `../jobs` is beside it."""
+    folder.mkdir(exist_ok=True)
+    path = os.pathsep.join([str(bin_folder), *os.get_exec_path()])
+    env = os.environ | {"PATH": path} | variables
+    return subprocess.run(script, shell=True, cwd=folder, env=env, capture_output=True, text=True)
+
+
+def run_gate_recipe(folder, bin_folder):
+    """On the two jobs in `folder/jobs`."""
+    return run_recipe(line_with("--max-drop"), folder / "clone", bin_folder, job="candidate")
