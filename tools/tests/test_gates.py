@@ -115,6 +115,12 @@ CASES = {
         "undecided",
         ["the first job has 2 baselines for clean seeds, and must have just one: a, b"],
     ),
+    "two baselines, and no drop from either": (
+        trials("a", ALL) + trials("b", twenty(LOST, 10)),
+        new(ALL),
+        "undecided",
+        ["the first job has 2 baselines"],
+    ),
     "one attempt against five": (
         old([FOUR_OF_FIVE] * 50),
         new([SOLVED] * 40 + [LOST] * 10),
@@ -221,8 +227,13 @@ def test_a_reason_counts_the_timeouts_on_each_side(jobs, report):
     assert err.splitlines()[0] == (
         "FAILED: new has a fully solved share of 0.55 against 0.95 for old, on the 20 seeds that "
         "both ran: a drop of more than 0.1; new timed out and scored 0 in 1 of its trials and old "
-        "in 8, and any excess in the share of old counts as solved"
+        "in 8, so a share of 0.35 counts as solved for old"
     )
+
+
+def test_a_reason_claims_no_excess_where_the_baseline_has_none(jobs, report):
+    err = report(*jobs(ALL, twenty(TIMEOUT, 8)), "--max-drop=0.1")[2]
+    assert err.endswith("new timed out and scored 0 in 8 of its trials and old in 0\n")
 
 
 def test_reports_that_were_not_downloaded_do_not_lower_the_bar(jobs, report):

@@ -87,6 +87,13 @@ SENTENCES = {
         "on 1 and `old` on 0, and by the mean reward, `new` leads on 1 and `old` on 7; p = 0.0156 "
         "is not enough, as the mean reward is a second look, and needs p < 0.01.",
     ),
+    "undecided, with a low p only with errored trials as 0": (
+        [HALF] * 7,
+        [LOST] * 5 + [ERRORED] * 2,
+        "No winner is clear on the 7 seeds that both ran: by the fully solved share, `new` leads "
+        "on 0 and `old` on 0, and by the mean reward, `new` leads on 0 and `old` on 7; p = 0.0156 "
+        "is not enough, as the mean reward is a second look, and needs p < 0.01.",
+    ),
     "too few seeds": (
         [SOLVED],
         [LOST, LOST],

@@ -7,7 +7,7 @@ import pytest
 from pf_drift.cli import main
 from pf_drift.jobs.scores import AGENTS_OWN
 
-from jobs import NOT_DOWNLOADED, summary_of, with_manifests
+from jobs import NOT_DOWNLOADED, summary_of, trial, with_manifests
 from outcomes import ALL, ERRORED, FOUR_OF_FIVE, HALF, LOST, OUTAGE, SOLVED, TIMEOUT, trials, twenty
 
 SWAPPED = {"better": "worse", "worse": "better"}
@@ -118,6 +118,11 @@ def test_a_report_that_was_not_downloaded_is_scored_and_picks_no_winner(jobs, re
 def test_any_other_trial_or_manifest_keeps_harbors_exception(job, outcome, manifest):
     [row] = summary_of(with_manifests(job("j", trials("a", [outcome])), [0], manifest))["agents"]
     assert row["trials"][0]["exception"] == outcome[1]
+
+
+def test_a_0_that_harbor_did_not_score_gets_no_exception_from_its_manifest(job):
+    folder = with_manifests(job("j", [trial(1, 0, reward_valid=False)]), [0])
+    assert summary_of(folder)["agents"][0]["trials"][0]["exception"] is None
 
 
 def test_thousands_of_unequal_attempts_cost_little_more_than_reading_them(jobs, report):

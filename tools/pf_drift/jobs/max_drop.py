@@ -64,7 +64,7 @@ def _share_timed_out(row: Row, seeds: set[int]) -> Fraction:
     return mean_over(seeds, marks, float)
 
 
-def _allowances(baseline: Row, row: Row, seeds: set[int]) -> str:
+def _allowances(baseline: Row, row: Row, seeds: set[int], excess: Fraction) -> str:
     """Why the figures in a reason may not be those of the rates."""
 
     def counts(test: Callable[[TrialEntry], bool]) -> list[int]:
@@ -80,9 +80,11 @@ def _allowances(baseline: Row, row: Row, seeds: set[int]) -> str:
     ours, theirs = counts(_timed_out_at_0)
     if ours or theirs:
         text += (
-            f"; {row.name} timed out and scored 0 in {ours} of its trials and {baseline.name} in "
-            f"{theirs}, and any excess in the share of {baseline.name} counts as solved"
+            f"; {row.name} timed out and scored 0 in {ours} of its trials "
+            f"and {baseline.name} in {theirs}"
         )
+    if excess:
+        text += f", so a share of {float(excess):.6g} counts as solved for {baseline.name}"
     return text
 
 
@@ -99,5 +101,5 @@ def _drops(baseline: Row, row: Row, max_drop: Fraction) -> Iterator[str]:
                 f"{row.name} has a {measure.name} of {float(after):.6g} against "
                 f"{float(before):.6g} for {baseline.name}, on the {count_seeds(len(seeds))} that "
                 f"both ran: a drop of more than {float(max_drop):g}"
-                f"{_allowances(baseline, row, seeds)}"
+                f"{_allowances(baseline, row, seeds, excess)}"
             )
