@@ -574,9 +574,10 @@ def read_closes(ticker: str, folder: Path, files: list[Path], seen: Currencies) 
 def is_other_symbol(symbol: str, ticker: str) -> bool:
     """VTI.US and NYSE:VTI are VTI, and VWRL.UK is VWRL.L. VTIP is not VTI, nor BRK.A BRK.B."""
     split = re.compile(r"[-./:\s]+").split
-    parts, (root, suffix, *_) = split(symbol), [*split(ticker), ""]
-    suffixes = {after for part, after in pairwise(parts) if part == root} - {suffix}
-    return root not in parts or len(suffix) in map(len, suffixes)
+    root, suffix, *_ = *split(ticker), ""
+    parts = split(symbol)
+    suffixes = (after for part, after in pairwise(parts) if part == root)
+    return root not in parts or any(s != suffix and len(s) == len(suffix) for s in suffixes)
 
 
 # --- Holdings and accounts ---
@@ -716,7 +717,7 @@ def doubtful_rows(column: Column, positions: Column, is_sum: Column) -> list[int
     if has_word(name, QUALIFIER):
         return unequal(each(column, fold))
     is_detail = has_word(name, LOT_DETAIL)
-    if is_detail or has_word(name, "^open$"):  # may be a price, or say that a lot is closed
+    if is_detail or has_word(name, "^open$"):  # Open may be a price, so look for a total too
         is_lacking = each(shapes, is_blank) | words.isin(["various", "multiple"])
         totals, details = column.index[is_lacking & is_sum], column.index[~is_lacking]
         if len(totals) and len(details):

@@ -190,6 +190,11 @@ REFUSED = {
         )
         for name in ("date", *TIMES)
     },
+    "an unlisted currency with no space": (across_lots("Wert", "US$400.00", "US$600.00"), "us$400"),
+    "a ledger's further date": (
+        across_lots("Settlement Date", "2024", "2025"),
+        "'settlement_date'",
+    ),
     "a disposed lot": (across_lots("Disposed", "", "2024-11-05"), "'disposed' ['', '2024-11-05']"),
     "an option": (across_lots("Contract", "", "EQ250321C00100000"), "['', 'eq250321c00100000']"),
     "two snapshots and a short position": (
@@ -254,6 +259,8 @@ READ = {
         "Trade Date", "EQ,8,2024-01-02", "EQ,4,2024-06-03", "EQ,-2,2024-09-02", "BD,20,2024-01-02"
     ),
     "a date for only some positions": beside("Date", "", "2025-03-13"),
+    "an unlisted currency with a space": across_lots("Wert", "US$ 400.00", "US$ 600.00"),
+    "a ledger's further date as a note": across_lots("Settlement Date note", "2024", "2025"),
     "an opening price": across_lots("Open", "95.5", "97.25"),
     "every lot open": across_lots("Open", "Yes", "yes"),
     "a row of 0 at the same time": lots("Month", "EQ,10,May", "EQ,0,MAY ", "BD,20,June"),

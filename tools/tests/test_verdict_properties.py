@@ -7,7 +7,8 @@ from typing import get_args
 
 import pytest
 from pf_drift.jobs.gates import Gates, gate_failures
-from pf_drift.jobs.scores import Pair, Scores
+from pf_drift.jobs.pair import Pair
+from pf_drift.jobs.scores import Scores
 from pf_drift.jobs.stats import shares_won
 from pf_drift.jobs.verdict import decide
 from pf_drift.shapes import Verdict

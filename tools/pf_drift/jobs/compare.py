@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Iterator
 from statistics import fmean
 
 from pf_drift.jobs.conditions import differing, differing_where_known, is_grading
-from pf_drift.jobs.scores import REWARD, SOLVED, Contrasts, Pair, Scores
+from pf_drift.jobs.pair import Contrasts, Pair
+from pf_drift.jobs.scores import REWARD, SOLVED, Scores
 from pf_drift.jobs.stats import Contrast, by_seed
 from pf_drift.jobs.trial import Trial
 from pf_drift.jobs.verdict import decide

@@ -1,10 +1,10 @@
-"""Rows' rewards at each seed, under each way to count a trial that did not run its course."""
+"""A row's rewards at each seed, under each way to count a trial that did not run its course."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from pf_drift.jobs.stats import Attempts, Contrast, by_seed, contrast
+from pf_drift.jobs.stats import Attempts, by_seed
 from pf_drift.shapes import AgentRow, MeasureName, Summary, TrialEntry
 
 TIMEOUT = "AgentTimeoutError"
@@ -28,7 +28,6 @@ class Measure(NamedTuple):
 
 REWARD = Measure("mean reward", float)
 SOLVED = Measure("fully solved share", lambda reward: float(reward == 1))
-Contrasts = dict[Measure, Contrast]
 
 
 def is_interrupted(trial: TrialEntry) -> bool:
@@ -80,22 +79,3 @@ class Row(NamedTuple):
 def named_rows(summary: Summary, names: Iterable[str]) -> list[Row]:
     named = zip(names, summary["agents"], strict=True)
     return [Row(name, row, Scores(row["trials"])) for name, row in named]
-
-
-def _contrasts(baseline: Attempts, other: Attempts) -> Contrasts:
-    return {measure: contrast(baseline, other, measure.score) for measure in (SOLVED, REWARD)}
-
-
-class Pair:
-    """A row against its baseline, in each of those ways."""
-
-    def __init__(self, baseline: Scores, other: Scores) -> None:
-        self.seeds = baseline.seeds & other.seeds
-        trials = baseline.trials_on(self.seeds) + other.trials_on(self.seeds)
-        self.has_errors = any(trial["reward"] is None for trial in trials)
-        self.scored = _contrasts(baseline.scored, other.scored)
-        self.errored_as_0 = self.at_worst = self.at_best = self.scored
-        if any(map(is_interrupted, trials)):
-            self.errored_as_0 = _contrasts(baseline.errored_as_0, other.errored_as_0)
-            self.at_worst = _contrasts(baseline.at_best, other.at_worst)
-            self.at_best = _contrasts(baseline.at_worst, other.at_best)

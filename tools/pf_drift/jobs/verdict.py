@@ -1,6 +1,7 @@
 """Decide what a comparison concludes, whatever its interrupted trials would have scored."""
 
-from pf_drift.jobs.scores import REWARD, SOLVED, Contrasts, Pair
+from pf_drift.jobs.pair import Contrasts, Pair
+from pf_drift.jobs.scores import REWARD, SOLVED
 from pf_drift.shapes import Grounds, Reading, Verdict, WeakLead
 
 MIN_SEEDS = 6  # even five wins out of five have a p of 0.0625
