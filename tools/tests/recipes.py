@@ -20,7 +20,9 @@ def run_recipe(script, folder, bin_folder, **variables):
     folder.mkdir(exist_ok=True)
     path = os.pathsep.join([str(bin_folder), *os.get_exec_path()])
     env = os.environ | {"PATH": path} | variables
-    return subprocess.run(script, shell=True, cwd=folder, env=env, capture_output=True, text=True)
+    return subprocess.run(
+        script, shell=True, cwd=folder, env=env, capture_output=True, text=True, timeout=1800
+    )
 
 
 def run_gate_recipe(folder, bin_folder):

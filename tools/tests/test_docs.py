@@ -1,8 +1,6 @@
 """The README and the manual say what the code does."""
 
-import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -32,10 +30,9 @@ def less_timings(text):
 @pytest.mark.parametrize("name", ["show", "try"])
 def test_the_readmes_output_is_real(name):
     [(command, shown)] = re.findall(rf"(?s)```console\n\$ (pf-drift {name} .*?)\n(.*?)```", README)
-    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    env = os.environ | {"PATH": path}
-    out = subprocess.check_output(command, shell=True, cwd=TASK, env=env, text=True)
-    assert less_timings(out) == less_timings(shown)
+    done = run_recipe(command, TASK, Path(sys.executable).parent)
+    assert done.returncode == 0, done.stderr
+    assert less_timings(done.stdout) == less_timings(shown)
 
 
 def test_the_readmes_loop_pays_an_agent_that_knows_only_its_prompt(capsys):

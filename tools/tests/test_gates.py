@@ -221,9 +221,8 @@ def test_a_reason_counts_the_interrupted_trials_in_the_log_and_in_markdown(job, 
 
 
 def test_a_reason_counts_the_timeouts_on_each_side(jobs, report):
-    err = report(*jobs(twenty(TIMEOUT, 8), twenty(TIMEOUT, 1)[:12] + [LOST] * 8), "--max-drop=0.1")[
-        2
-    ]
+    both = jobs(twenty(TIMEOUT, 8), [TIMEOUT] + [SOLVED] * 11 + [LOST] * 8)
+    err = report(*both, "--max-drop=0.1")[2]
     assert err.splitlines()[0] == (
         "FAILED: new has a fully solved share of 0.55 against 0.95 for old, on the 20 seeds that "
         "both ran: a drop of more than 0.1; new timed out and scored 0 in 1 of its trials and old "

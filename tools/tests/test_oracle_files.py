@@ -203,9 +203,13 @@ REFUSED = [
     (cash_file(",", '"1,50,025.00"', "0"), "no decimal comma, and groups digits only in threes"),
     (
         {HOLDINGS: 'account_id,ticker,quantity\nA,VTI,12.345\nA,BND,"0,5"'},
-        "quantity cannot be read: '0,5'; write it as in 1234.5000; a comma file has no decimal",
+        "quantity cannot be read: '0,5'; write it as in 1234.5000; "
+        "a comma file has no decimal comma",
     ),
-    (cash_file(",", '"500,00 €"', '"1.000,00 €"'), "'500,00 €'; write it as in 1234.5000; a"),
+    (
+        cash_file(",", '"500,00 €"', '"1.000,00 €"'),
+        "'500,00 €'; write it as in 1234.5000; a comma file has no decimal comma",
+    ),
     (cash_file(",", "500 €", "1.000.000 €"), "cash cannot be read: '1.000.000 €'; write it as"),
     (cash_file(",", "0", "1.000 €"), "cash is ambiguous: it can be read two ways: '1.000 €'"),
     (cash_file(",", "5 €", '"100,125 €"'), "two ways: '100,125 €'"),

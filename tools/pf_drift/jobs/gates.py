@@ -44,7 +44,8 @@ def _under(row: Row, measure: Measure, limit: Fraction | None) -> Iterator[str]:
 
 
 def _ran_its_course(trial: TrialEntry) -> bool:
-    return bool(trial["reward"]) if trial["exception"] else trial["reward"] is not None
+    reward = trial["reward"]
+    return reward is not None and (reward > 0 or not trial["exception"])
 
 
 def _missing_evidence(summary: Summary, rows: list[Row], quote: Quote) -> Iterator[str]:

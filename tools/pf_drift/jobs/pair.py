@@ -19,7 +19,8 @@ class Pair:
         self.has_errors = any(trial["reward"] is None for trial in trials)
         self.scored = _contrasts(baseline.scored, other.scored)
         self.errored_as_0 = self.at_worst = self.at_best = self.scored
-        if any(map(is_interrupted, trials)):
+        if self.has_errors:
             self.errored_as_0 = _contrasts(baseline.errored_as_0, other.errored_as_0)
+        if any(map(is_interrupted, trials)):
             self.at_worst = _contrasts(baseline.at_best, other.at_worst)
             self.at_best = _contrasts(baseline.at_worst, other.at_best)

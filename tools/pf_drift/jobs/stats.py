@@ -14,7 +14,7 @@ Attempts = dict[int, list[float]]  # the reward of each attempt, by seed
 _Score = Callable[[float], float]  # what a reward counts for
 _T = TypeVar("_T")
 _Z = NormalDist().inv_cdf(0.975)
-_choose = lru_cache(maxsize=4096)(comb)
+_choose = lru_cache(maxsize=4096)(comb)  # counting the ways asks for the same few many times
 
 
 def by_seed(pairs: Iterable[tuple[int, _T]]) -> dict[int, list[_T]]:
