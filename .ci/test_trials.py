@@ -289,9 +289,9 @@ def test_a_regrade_has_its_sources_conditions_and_unfinished_trials(
     assert regrade_and_gate("whole") == (0, 0)
     for baseline, fields in (job, []), (nop_job, ["timeout_multiplier"]):
         summary = json.loads(pf_drift("report", baseline, tmp_path / "whole", "--json").stdout)
-        [pair] = summary["comparisons"]
-        assert (pair["regraded"], pair["conditions_unknown"]) == (True, False)
-        assert (pair["tasks_differ"], pair["conditions_differ"]) == (0, fields)
+        [comparison] = summary["comparisons"]
+        assert (comparison["regraded"], comparison["conditions_unknown"]) == (True, False)
+        assert (comparison["tasks_differ"], comparison["conditions_differ"]) == (0, fields)
     (trials_of(job)[0] / "result.json").unlink()
     assert regrade_and_gate("short") == (1, 1)
 
@@ -305,10 +305,10 @@ def test_a_diff_after_a_minor_version_is_not_called_regraded(
     [trial] = trials_of(diff)
     assert result_of(trial)["config"]["source_trial"]
     summary = json.loads(pf_drift("report", nop_job, diff, "--json").stdout)
-    [pair] = summary["comparisons"]
-    assert pair["regraded"] is False
-    assert pair["conditions_differ"] == []
-    assert pair["tasks_differ"] == 1
+    [comparison] = summary["comparisons"]
+    assert comparison["regraded"] is False
+    assert comparison["conditions_differ"] == []
+    assert comparison["tasks_differ"] == 1
     assert summary["partial_jobs"] == [str(diff)]
 
 
@@ -316,7 +316,7 @@ def test_another_time_limit_gets_a_note_and_another_folder_none(run_job, nop_job
     equal = run_job(seed_2, "-a", "nop")
     longer = run_job(seed_2, "-a", "nop", "--agent-timeout-multiplier", "2")
     summary = json.loads(pf_drift("report", nop_job, equal, longer, "--json").stdout)
-    found = [pair["conditions_differ"] for pair in summary["comparisons"]]
+    found = [comparison["conditions_differ"] for comparison in summary["comparisons"]]
     assert found == [[], ["agent_timeout_multiplier"]]
     lines = pf_drift("report", nop_job, equal, longer).stdout.splitlines()
     notes = [line for line in lines if "note:" in line]
@@ -328,8 +328,8 @@ def test_another_text_at_one_path_and_other_retries_get_a_note(run_job, seed_2, 
     for retries in "0", "1":
         extra.write_text(f"You have {retries} more tries.")
         jobs.append(run_job(seed_2, "-a", "nop", "--extra-instruction-path", extra, "-r", retries))
-    [pair] = json.loads(pf_drift("report", *jobs, "--json").stdout)["comparisons"]
-    assert pair["conditions_differ"] == ["extra_instructions", "retry.max_retries"]
+    [comparison] = json.loads(pf_drift("report", *jobs, "--json").stdout)["comparisons"]
+    assert comparison["conditions_differ"] == ["extra_instructions", "retry.max_retries"]
 
 
 def test_terminus_gets_full_marks_even_for_a_report_of_mode_000(terminus):
@@ -379,7 +379,7 @@ def test_report_compares_two_jobs_one_with_another_task_and_two_settings(
         ("openai/blind", 5, 0, {"band_rule": 1}),
         ("openai/blind", 6, 0, {"band_rule": 1}),
     ]
-    differences = [pair["mean_difference"] for pair in summary["comparisons"]]
+    differences = [comparison["mean_difference"] for comparison in summary["comparisons"]]
     assert differences == [-1, -1, None, -0.5, -0.5]
     assert (summary["other_tasks"], summary["unfinished"]) == (2, 0)
     assert rows[0]["mean_tokens"] > 0

@@ -19,10 +19,11 @@ from pf_drift.errors import UsageError
 from pf_drift.explain import explain_result, find_problem, note_other_inputs
 from pf_drift.jobs.gates import Gates, gate_failures
 from pf_drift.jobs.labels import Labels, labels
-from pf_drift.jobs.read import find_report, is_job
+from pf_drift.jobs.read import is_job
 from pf_drift.jobs.redact import Redactor
 from pf_drift.jobs.render import render_markdown, render_text
 from pf_drift.jobs.summary import summarize
+from pf_drift.jobs.to_grade import find_report
 from pf_drift.problem import Problem
 from pf_drift.shapes import Summary
 from pf_drift.task import submission

@@ -64,8 +64,8 @@ def test_rows_are_compared_with_the_first_of_their_kind_on_shared_seeds(job):
     old = [trial(seed, reward) for seed, reward in enumerate([0, 0, 0.5, 1, 1, None, 0])]
     new = [trial(seed, reward) for seed, reward in enumerate([1, 0.5, 1, 1, 0.5, 1])]
     new += [trial(0, 0), messy]  # so seed 0 is half better, which rounds down
-    [pair] = summary_of(job("old", old), job("new", new))["comparisons"]
-    assert pair == {
+    [comparison] = summary_of(job("old", old), job("new", new))["comparisons"]
+    assert comparison == {
         **{"baseline": 0, "other": 1, "seeds": 5, "mean_difference": 0.2},
         **{"better": 2, "worse": 1, "same": 2, "p": 1, "tasks_differ": 0},
         "solved": {"mean_difference": 0.1, "better": 1, "worse": 1, "same": 3, "p": 1},
@@ -214,7 +214,7 @@ def test_a_comparison_across_versions_of_the_task_has_a_note(job, report, form):
 
     old, new, same = run("old", "abcd"), run("new", ["a", "x", "y", None]), run("same", "ab")
     summary = summary_of(old, new, same)
-    assert [pair["tasks_differ"] for pair in summary["comparisons"]] == [2, 0]
+    assert [comparison["tasks_differ"] for comparison in summary["comparisons"]] == [2, 0]
     assert summary["agents"][1]["trials"][1]["task_checksum"] == "x"
     assert "the task differs on 2 of 4 seeds" in report(old, new, *form)[1]
     assert "differs" not in report(old, same, *form)[1]
@@ -330,8 +330,8 @@ def test_a_comparison_names_the_conditions_that_differ(job, report, old, new, fi
 
 def test_a_condition_of_only_some_of_a_rows_trials_is_named(job):
     new = job("new", [trial(1, 1), trial(2, 1) | {"config": {"timeout_multiplier": 2}}])
-    [pair] = summary_of(job("old", [trial(1, 1)]), new)["comparisons"]
-    assert pair["conditions_differ"] == ["timeout_multiplier"]
+    [comparison] = summary_of(job("old", [trial(1, 1)]), new)["comparisons"]
+    assert comparison["conditions_differ"] == ["timeout_multiplier"]
 
 
 @pytest.mark.parametrize("regraded", [[], ["old"], ["new"], ["old", "new"], ["third"]])
@@ -344,8 +344,8 @@ def test_a_regrade_with_no_source_in_either_row_says_that_its_first_conditions_a
 
     old, new, third = map(run, ["old", "new", "third"])
     is_told = "old" in regraded or "new" in regraded
-    pair = summary_of(old, new, third)["comparisons"][0]
-    assert pair["regraded"] is pair["conditions_unknown"] is is_told
+    comparison = summary_of(old, new, third)["comparisons"][0]
+    assert comparison["regraded"] is comparison["conditions_unknown"] is is_told
     note = "regraded, and the conditions of their first run are not recorded"
     assert [note in report(old, new, *form)[1] for form in ([], ["--markdown"])] == [is_told] * 2
 
@@ -355,6 +355,6 @@ def test_a_job_from_a_diff_keeps_its_conditions_and_is_not_regraded(job, action,
     config = {"source_trial": {"action": "regrade", "path": "old"}, "timeout_multiplier": 2}
     new = job("new", [trial(1, 1) | {"config": config}])
     write(new, {"config.json": json.dumps({"source_jobs": [{"action": action}]})})
-    [pair] = summary_of(job("old", [trial(1, 1)]), new)["comparisons"]
-    assert pair["regraded"] is pair["conditions_unknown"] is is_regraded
-    assert pair["conditions_differ"] == ([] if is_regraded else ["timeout_multiplier"])
+    [comparison] = summary_of(job("old", [trial(1, 1)]), new)["comparisons"]
+    assert comparison["regraded"] is comparison["conditions_unknown"] is is_regraded
+    assert comparison["conditions_differ"] == ([] if is_regraded else ["timeout_multiplier"])

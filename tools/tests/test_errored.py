@@ -11,9 +11,9 @@ def trials(*rewards, **keys):
     return [trial(seed, reward, **keys) for seed, reward in enumerate(rewards)]
 
 
-def pair_of(*jobs):
-    [pair] = summary_of(*jobs)["comparisons"]
-    return pair
+def comparison_of(*jobs):
+    [comparison] = summary_of(*jobs)["comparisons"]
+    return comparison
 
 
 @pytest.fixture
@@ -23,10 +23,10 @@ def steady_and_crashing(job):
 
 
 def test_a_lead_on_scored_seeds_is_counted_again_with_errored_trials_as_0(steady_and_crashing):
-    pair = pair_of(*steady_and_crashing)
-    assert (pair["seeds"], pair["better"], pair["p"]) == (6, 6, 0.03125)
+    comparison = comparison_of(*steady_and_crashing)
+    assert (comparison["seeds"], comparison["better"], comparison["p"]) == (6, 6, 0.03125)
     split = {"better": 6, "worse": 14, "same": 0, "p": pytest.approx(0.115318, abs=1e-6)}
-    assert pair["errored_as_0"] == {
+    assert comparison["errored_as_0"] == {
         **{"seeds": 20, "mean_difference": -0.55, **split},
         "solved": {"mean_difference": -0.4, **split},
     }
@@ -47,10 +47,10 @@ def test_text_and_markdown_say_how_many_errored_and_compare_again(steady_and_cra
 
 def test_only_errors_on_seeds_that_both_ran_count(job, report):
     short, longer = job("short", trials(1)), job("longer", trials(1, None))
-    assert pair_of(short, longer)["errored_as_0"] is None
+    assert comparison_of(short, longer)["errored_as_0"] is None
     assert "errored as 0" not in report(short, longer)[1]
     twice = job("twice", [trial(0, 1), trial(0, None), trial(1, None)])
-    assert pair_of(short, twice)["errored_as_0"]["mean_difference"] == -0.5
+    assert comparison_of(short, twice)["errored_as_0"]["mean_difference"] == -0.5
     assert "1 errored against 0, on the 1 seed that both ran" in report(short, twice)[1]
 
 
@@ -72,8 +72,8 @@ def test_turning_scored_trials_into_errors_never_raises_the_difference(
         return write_job(tmp_path_factory.mktemp("job"), [trial(*pair) for pair in attempts])
 
     def differences(attempts):
-        pair = pair_of(baseline, job_of(attempts))
-        counted = pair["errored_as_0"] or pair
+        comparison = comparison_of(baseline, job_of(attempts))
+        counted = comparison["errored_as_0"] or comparison
         return counted["mean_difference"], counted["solved"]["mean_difference"]
 
     baseline, ours = job_of([(1, 1), *theirs]), [(1, 0.5), *ours]

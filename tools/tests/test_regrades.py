@@ -153,8 +153,8 @@ def test_two_jobs_that_are_each_others_source_are_read_once_and_partial(job, rea
 
 
 def differences(first, second):
-    [pair] = summary_of(first, second)["comparisons"]
-    return pair["tasks_differ"], pair["conditions_differ"]
+    [comparison] = summary_of(first, second)["comparisons"]
+    return comparison["tasks_differ"], comparison["conditions_differ"]
 
 
 USER_TEXTS = "user_persona", "user_prompt_template", "bridge_prompt"
@@ -299,8 +299,11 @@ def test_with_its_first_run_gone_a_regrades_conditions_are_unknown(locked, unusu
     last = regrade("last", again, task="t")
     shutil.rmtree(unusual)
     for folder in again, last:
-        [pair] = summary_of(plain, folder)["comparisons"]
-        assert (pair["conditions_unknown"], pair["conditions_differ"]) == (True, UNUSUAL[:1])
+        [comparison] = summary_of(plain, folder)["comparisons"]
+        assert (comparison["conditions_unknown"], comparison["conditions_differ"]) == (
+            True,
+            UNUSUAL[:1],
+        )
         assert "the conditions of their first run are not recorded" in report(plain, folder)[1]
 
 

@@ -73,8 +73,8 @@ def test_the_verdict(jobs, report, case):
     ],
 )
 def test_a_seed_with_unequal_attempts_counts_in_part_and_halves_round_down(jobs, old, new, counts):
-    [pair] = summary_of(*jobs(old, new))["comparisons"]
-    assert (pair["better"], pair["worse"], pair["same"]) == counts
+    [comparison] = summary_of(*jobs(old, new))["comparisons"]
+    assert (comparison["better"], comparison["worse"], comparison["same"]) == counts
 
 
 def test_an_unfinished_job_has_no_verdict_and_spoils_no_comparison_without_it(job, report):
@@ -83,7 +83,7 @@ def test_an_unfinished_job_has_no_verdict_and_spoils_no_comparison_without_it(jo
     whole = job("whole", trials("whole", ALL))
 
     def verdicts(*jobs):
-        return [pair["verdict"] for pair in summary_of(*jobs)["comparisons"]]
+        return [comparison["verdict"] for comparison in summary_of(*jobs)["comparisons"]]
 
     assert verdicts(old, killed, whole) == ["interrupted", "better"]
     assert verdicts(killed, old, whole) == ["interrupted", "interrupted"]

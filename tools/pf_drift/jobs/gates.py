@@ -43,9 +43,8 @@ def _under(row: Row, measure: Measure, limit: Fraction | None) -> Iterator[str]:
         )
 
 
-def _ran_its_course(trial: TrialEntry) -> bool:
-    reward = trial["reward"]
-    return reward is not None and (reward > 0 or not trial["exception"])
+def _errored_or_0_with_exception(trial: TrialEntry) -> bool:
+    return trial["reward"] is None or (trial["reward"] == 0 and bool(trial["exception"]))
 
 
 def _missing_evidence(summary: Summary, rows: list[Row], quote: Quote) -> Iterator[str]:
@@ -57,5 +56,5 @@ def _missing_evidence(summary: Summary, rows: list[Row], quote: Quote) -> Iterat
         if job not in with_rows:
             yield f"{quote(job)} has no trial of this task, or only copies of an earlier job's"
     for row in rows:
-        if not any(map(_ran_its_course, row.totals["trials"])):
+        if all(map(_errored_or_0_with_exception, row.totals["trials"])):
             yield f"every trial of {row.name} errored, or scored 0 with an exception"

@@ -33,25 +33,25 @@ def against_first_job(
             yield f"{quote(job)} has no trial of its own on the baseline's {quote(kind)} seeds"
         for kind in sorted(kinds.keys() - baselines.keys()):
             yield f"{quote(job)} has {quote(kind)} seeds, and the baseline has none; {_ONE_EXPORT}"
-    for pair in summary["comparisons"]:
-        baseline, row = rows[pair["baseline"]], rows[pair["other"]]
+    for comparison in summary["comparisons"]:
+        baseline, row = rows[comparison["baseline"]], rows[comparison["other"]]
         if len(baselines.get(row.totals["kind"], [])) == 1:
-            yield from _unlike(baseline, row, pair, quote)
+            yield from _unlike(baseline, row, comparison, quote)
             yield from _drops(baseline, row, max_drop)
 
 
-def _unlike(baseline: Row, row: Row, pair: Comparison, quote: Quote) -> Iterator[str]:
+def _unlike(baseline: Row, row: Row, comparison: Comparison, quote: Quote) -> Iterator[str]:
     for one, other in (row, baseline), (baseline, row):
         if lacking := len(other.scores.seeds - one.scores.seeds):
             ran = count_seeds(len(other.scores.seeds))
             yield f"{one.name} lacks {lacking} of the {ran} that {other.name} ran"
     both = f"{row.name} and {baseline.name}"
-    if seeds := pair["tasks_differ"]:
+    if seeds := comparison["tasks_differ"]:
         yield f"the task differs between {both} on {count_seeds(seeds)}; {_ONE_EXPORT}"
-    if seeds := pair["tasks_unknown"]:
+    if seeds := comparison["tasks_unknown"]:
         yield f"a damaged lock hides whether {both} ran the same task on {count_seeds(seeds)}"
     # Other conditions may differ, as a prompt or a time limit can be the change that is gated.
-    if fields := list(filter(is_grading, pair["conditions_differ"])):
+    if fields := list(filter(is_grading, comparison["conditions_differ"])):
         yield f"the grading differs between {both} in {', '.join(map(quote, fields))}"
 
 

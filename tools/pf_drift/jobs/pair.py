@@ -1,4 +1,4 @@
-"""A row against its baseline, under each way to count a trial that did not run its course."""
+"""A row against its baseline, under each way to count an errored or interrupted trial."""
 
 from pf_drift.jobs.scores import REWARD, SOLVED, Measure, Scores, is_interrupted
 from pf_drift.jobs.stats import Attempts, Contrast, contrast

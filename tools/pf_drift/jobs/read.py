@@ -3,21 +3,11 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from pf_drift.errors import UsageError
 from pf_drift.jobs.harbor_json import lookup, read_if_whole, reading
 from pf_drift.jobs.locks import read_job_lock
-from pf_drift.jobs.trial import (
-    REPORT,
-    TASK_NAME,
-    Trial,
-    is_scored,
-    read_exception,
-    read_trial,
-    seed_and_kind,
-)
-from pf_drift.task import generate
+from pf_drift.jobs.trial import TASK_NAME, Trial, read_trial
 
 
 @dataclass(frozen=True)
@@ -30,48 +20,10 @@ class Job:
     is_partial: bool = False  # it may lack trials that it does not count
 
 
-class ReportToGrade(NamedTuple):
-    path: Path
-    seed: int
-    kind: str
-    ending: list[str]  # a line, if its trial ended in an exception
-
-
 def is_job(folder: Path) -> bool:
     with reading(folder / "result.json", "a result"):
         result = read_if_whole(folder / "result.json")
     return isinstance(result, dict) and isinstance(result.get("n_total_trials"), int)
-
-
-def _ending(folder: Path, result: dict[str, Any]) -> list[str]:
-    if not (exception := read_exception(folder, result)):
-        return []
-    outcome = "scored it all the same" if is_scored(result) else "did not score it"
-    return [f"the trial ended in the exception {exception}, and Harbor {outcome}"]
-
-
-def find_report(folder: Path) -> ReportToGrade:
-    """The report in a trial's folder."""
-    path = folder / "result.json"
-    if is_job(folder):
-        raise UsageError(
-            f"{folder} is a job's folder. Grade one of the trials in it, or use `pf-drift report`."
-        )
-    if not path.is_file():
-        raise UsageError(f"{folder} is not a trial's folder. To grade a report, give its --seed.")
-    with reading(path, "a trial"):
-        result = json.loads(path.read_bytes())
-        name = lookup(result, "task_name", str, required=True)
-        if not TASK_NAME.fullmatch(name):
-            raise UsageError(f"{folder} is a trial of another task, {name}")
-        ending = _ending(folder, result)
-        if not (folder / "artifacts").is_dir():
-            why = f"{folder} has no artifacts/, so there is no report to grade"
-            raise UsageError("; ".join([why, *ending]))
-        seed, kind = seed_and_kind(name)
-    if kind not in generate.KINDS:
-        raise UsageError(f"{folder} is a trial of the kind {kind}, which this copy does not have")
-    return ReportToGrade(folder / f"artifacts{REPORT}", seed, kind, ending)
 
 
 def _planned_trials(folder: Path, children: list[Path]) -> int:

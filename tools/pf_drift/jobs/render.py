@@ -60,9 +60,9 @@ def _rate(rate: Estimate, form: str) -> str:
     return form.format(*(f"{figure:.3f}" for figure in (value, rate["low"], rate["high"])))
 
 
-def _measures(pair: Comparison) -> Iterator[tuple[str, int, Difference]]:
+def _measures(comparison: Comparison) -> Iterator[tuple[str, int, Difference]]:
     """The name, number of seeds and difference of each measure that has a seed."""
-    for suffix, found in ("", pair), (", errored as 0", pair["errored_as_0"]):
+    for suffix, found in ("", comparison), (", errored as 0", comparison["errored_as_0"]):
         if found and found["seeds"]:
             yield f"reward{suffix}", found["seeds"], found
             yield f"fully solved{suffix}", found["seeds"], found["solved"]
@@ -74,17 +74,17 @@ def _errored(row: AgentRow, other: AgentRow) -> int:
     return sum(trial["reward"] is None and trial["seed"] in seeds for trial in row["trials"])
 
 
-def _notes(pair: Comparison, rows: list[AgentRow], quote: Quote) -> Iterator[str]:
-    both_ran = (pair["errored_as_0"] or pair)["seeds"]
-    if pair["errored_as_0"]:
-        other, baseline = rows[pair["other"]], rows[pair["baseline"]]
+def _notes(comparison: Comparison, rows: list[AgentRow], quote: Quote) -> Iterator[str]:
+    both_ran = (comparison["errored_as_0"] or comparison)["seeds"]
+    if comparison["errored_as_0"]:
+        other, baseline = rows[comparison["other"]], rows[comparison["baseline"]]
         ours, theirs = _errored(other, baseline), _errored(baseline, other)
         yield f"{ours} errored against {theirs}, on the {count_seeds(both_ran)} that both ran"
-    if seeds := pair["tasks_differ"]:
+    if seeds := comparison["tasks_differ"]:
         yield f"the task differs on {seeds} of {both_ran} seeds: another version, network or edit"
-    if fields := pair["conditions_differ"]:
+    if fields := comparison["conditions_differ"]:
         yield f"the conditions differ in {', '.join(map(quote, fields))}"
-    if pair["conditions_unknown"]:
+    if comparison["conditions_unknown"]:
         yield "trials were regraded, and the conditions of their first run are not recorded"
 
 
@@ -133,13 +133,16 @@ def render_text(summary: Summary, labels: Labels) -> str:
         for row, name in zip(summary["agents"], names, strict=True)
     ]
     sentences = verdict_sentences(summary, names, str)
-    for pair, sentence in zip(summary["comparisons"], sentences, strict=True):
-        lines = [f"{names[pair['other']]} against {names[pair['baseline']]}", f"  {sentence}"]
-        for measure, seeds, found in _measures(pair):
+    for comparison, sentence in zip(summary["comparisons"], sentences, strict=True):
+        lines = [
+            f"{names[comparison['other']]} against {names[comparison['baseline']]}",
+            f"  {sentence}",
+        ]
+        for measure, seeds, found in _measures(comparison):
             mean = f"mean difference {found['mean_difference']:+.3f}"
             split = "{better} better, {worse} worse, {same} the same; p = {p:.3g}".format_map(found)
             lines.append(f"  {measure}: {mean}; {count_seeds(seeds)}: {split}")
-        lines += [f"  note: {note}" for note in _notes(pair, summary["agents"], str)]
+        lines += [f"  note: {note}" for note in _notes(comparison, summary["agents"], str)]
         parts.append(lines_to_text(lines))
     unfinished = [f"  open {path}" for path in summary["unfinished_trials"]]
     ending = [*_closing(summary, labels, str, summary["partial_jobs"]), *unfinished]
@@ -150,19 +153,23 @@ def _interval(rate: Estimate | None) -> str:
     return _rate(rate, "{} ({} to {})") if rate else ""
 
 
-def _markdown_comparison(pair: Comparison, rows: list[AgentRow], names: list[str]) -> Iterator[str]:
-    other, baseline = code(names[pair["other"]]), code(names[pair["baseline"]])
+def _markdown_comparison(
+    comparison: Comparison, rows: list[AgentRow], names: list[str]
+) -> Iterator[str]:
+    other, baseline = code(names[comparison["other"]]), code(names[comparison["baseline"]])
     header = ["agent", "against", "measure", "seeds", "mean difference"]
     measures = [
         [
             *(other, baseline, measure, seeds, f"{found['mean_difference']:+.3f}"),
             *(found["better"], found["worse"], found["same"], f"{found['p']:.3g}"),
         ]
-        for measure, seeds, found in _measures(pair)
+        for measure, seeds, found in _measures(comparison)
     ]
     if measures:
         yield markdown_table([*header, "better", "worse", "same", "p"], measures)
-    yield from (f"For {other} against {baseline}, {note}." for note in _notes(pair, rows, code))
+    yield from (
+        f"For {other} against {baseline}, {note}." for note in _notes(comparison, rows, code)
+    )
 
 
 def render_markdown(summary: Summary, labels: Labels, failed_gates: list[str]) -> str:
@@ -175,8 +182,8 @@ def render_markdown(summary: Summary, labels: Labels, failed_gates: list[str]) -
     ]
     parts = [markdown_table([*rates, *_DETAILS], agents)]
     sentences = verdict_sentences(summary, labels.names, code)
-    for pair, sentence in zip(summary["comparisons"], sentences, strict=True):
-        parts += [sentence, *_markdown_comparison(pair, summary["agents"], labels.names)]
+    for comparison, sentence in zip(summary["comparisons"], sentences, strict=True):
+        parts += [sentence, *_markdown_comparison(comparison, summary["agents"], labels.names)]
     # Every gate gives each partial job as a reason, so there is no need to say it twice.
     parts += _closing(summary, labels, code, [] if failed_gates else summary["partial_jobs"])
     return "\n\n".join([*parts, *(f"**FAILED:** {reason}" for reason in failed_gates)])

@@ -1,4 +1,4 @@
-"""A row's rewards at each seed, under each way to count a trial that did not run its course."""
+"""A row's rewards at each seed, under each way to count an errored or interrupted trial."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property

@@ -17,11 +17,11 @@ _SHORTFALLS: dict[Shortfall, str] = {
 class _Sentence:
     """Its counts are of the seeds that both rows ran, with errored trials as 0."""
 
-    def __init__(self, pair: Comparison, rows: list[Row], quote: Quote) -> None:
-        self.verdict, self.grounds, self.quote = pair["verdict"], pair["grounds"], quote
-        self.baseline, self.other = rows[pair["baseline"]], rows[pair["other"]]
+    def __init__(self, comparison: Comparison, rows: list[Row], quote: Quote) -> None:
+        self.verdict, self.grounds, self.quote = comparison["verdict"], comparison["grounds"], quote
+        self.baseline, self.other = rows[comparison["baseline"]], rows[comparison["other"]]
         self.seeds = self.baseline.scores.seeds & self.other.scores.seeds
-        self.counts = pair["errored_as_0"] or pair
+        self.counts = comparison["errored_as_0"] or comparison
 
     def text(self) -> str:
         both = f"both {self.other.name} and {self.baseline.name}"
@@ -104,4 +104,4 @@ class _Sentence:
 def verdict_sentences(summary: Summary, names: list[str], quote: Quote) -> Iterator[str]:
     """One for each comparison, in order."""
     rows = named_rows(summary, map(quote, names))
-    return (_Sentence(pair, rows, quote).text() for pair in summary["comparisons"])
+    return (_Sentence(comparison, rows, quote).text() for comparison in summary["comparisons"])
