@@ -561,7 +561,8 @@ def read_closes(ticker: str, folder: Path, files: list[Path], seen: Currencies) 
     require(table["close"].count(), f"{path}: no closes, so there is no common date")
     symbols = {value for name in SYMBOL_NAMES if name in table for value in table[name].dropna()}
     others = (s for s in symbols if is_other_symbol(s.upper(), ticker) and not is_blank(s))
-    refuse_any(sorted(others), f"{path}: names another symbol", "use the ticker's own closes")
+    mend = "use the ticker's own closes, or if these are its own, spell the symbol as the ticker"
+    refuse_any(sorted(others), f"{path}: names another symbol", mend)
     closes = table["close"].set_axis(parse_dates(f"{path}: date", table["date"]))
     if closes.index.is_unique:
         return closes
@@ -582,7 +583,7 @@ def is_other_symbol(symbol: str, ticker: str) -> bool:
 
 # --- Holdings and accounts ---
 
-ROW_ID = "^id$|(lot|taxlot|trade|transaction|order) ?(id|number|no)"
+ROW_ID = "^id$|(lot|taxlot|trade|transaction|order|position|holding|row|record)s? ?(id|number|no)"
 SUMMARY = "all|all[ _]accounts|sum|summary|summaries|combined"
 DEBTS = {"liability", "loan", "mortgage", "credit", "credit card"}
 CENT = 0.01

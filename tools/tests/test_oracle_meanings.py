@@ -78,7 +78,19 @@ REFUSED = [
             ("BTC-USD", "BTC-EUR"),
         ]
     ],
+    (
+        quoted_as("ABC.DE", "ABC GY"),
+        "'ABC GY'; use the ticker's own closes, or if these are its own, spell the symbol as the",
+    ),
     # Exports that overlap
+    (
+        {HOLDINGS: "account_id,position_id,ticker,quantity\nA,P7,EQ,10\nA,P7,EQ,10\n"},
+        "repeated, with its 'position_id': ['A', 'EQ', 10.0, 'P7']",
+    ),
+    *[
+        (twice(name), f"repeated, with its {name!r}")
+        for name in ("HoldingID", "holdings_id", "rowid", "row_number", "record_no")
+    ],
     (lots("Lot ID,Order ID", "EQ,5,,7", "EQ,5,,7"), "repeated, with its 'order_id'"),
     (
         lots("Lot ID", "EQ,10,L1", "EQ,10,L1", "BD,20,L2"),
@@ -179,6 +191,8 @@ HARMLESS = {
     "three digits beside a word and a price": lots("Cost", "EQ,4,100", "EQ,6,unknown", "BD,20,50"),
     "equal lots with no id": twice("Sector"),
     "equal lots with a security's id": twice("Security ID"),
+    "unequal lots of one position": lots("Position ID", "EQ,4,P7", "EQ,6,P7", "BD,20,P8"),
+    "equal lots with a borrower's id": twice("Borrow ID"),
     "equal lots with their own ids": twice("Lot ID", "L1", "L3"),
     "a column called self": lots("self,Lot ID", "EQ,5,a,1", "EQ,5,a,2", "BD,20,b,3"),
     "accounting numbers": accounts('A,ira,"$1,000.00"', 'B,loan,"($1,000.00)"', "C,hsa,$-"),
