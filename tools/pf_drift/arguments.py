@@ -121,6 +121,14 @@ def build_parser() -> argparse.ArgumentParser:
         help="exit 1 if a later job's fully solved share or mean reward may be more than X below "
         "the first job's, if their seeds, task or grading differ, or if trials may be missing",
     )
+    command.add_argument(
+        "--blame-agent",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="in the verdict and --max-drop, take this exception, such as AgentTimeoutError, for "
+        "the agent's own and not an outage; may be repeated",
+    )
     show_help = "spell out the setting that a label calls NAME, secret or not; may be repeated"
     command.add_argument("--show", action="append", default=[], metavar="NAME", help=show_help)
 

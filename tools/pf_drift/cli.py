@@ -78,7 +78,7 @@ def _print_and_gate(
 
 def _report(args: Namespace) -> int:
     redactor = Redactor(args.show)
-    summary = summarize(args.jobs, redactor)
+    summary = summarize(args.jobs, redactor, args.blame_agent)
     if args.max_drop is not None and len(summary["jobs"]) < 2:
         raise UsageError("--max-drop needs two different jobs or more, with the baseline first")
     for note in redactor.note_unknown_names():

@@ -4,9 +4,13 @@ from typing import Literal, TypedDict
 
 Verdict = Literal["better", "worse", "undecided", "interrupted", "too_few_seeds", "no_common_seeds"]
 MeasureName = Literal["fully solved share", "mean reward"]
-# Why a p under 0.05 names no winner: the row that leads on more seeds has no higher mean, or the
-# reward needs a lower p.
-Shortfall = Literal["mean_disagrees", "reward_needs_more"]
+# Why a p under 0.05 names no winner.
+Shortfall = Literal[
+    "mean_disagrees",  # the row that leads on more seeds has no higher mean
+    "solved_needs_more",  # several rows share the level, so it takes a lower p
+    "reward_needs_more",  # the second look takes a lower p
+    "solved_disagrees",  # by fully solved, the other row would win if the pair were alone
+]
 
 
 class ShellRun(TypedDict):
@@ -62,6 +66,7 @@ class TrialToOpen(TypedDict):
 class TrialEntry(TrialToOpen):
     seed: int
     task_checksum: str | None  # as Harbor recorded it
+    interrupted: bool  # whether the verdict and --max-drop allow that an outage cost it marks
 
 
 class AgentRow(TypedDict):
@@ -83,10 +88,14 @@ class AgentRow(TypedDict):
     # How many scored trials have each.
     causes: dict[str, int]
     exceptions: dict[str, int]
-    # Per scored trial that records one. Tokens are input plus output.
+    # Per scored trial that records one. Tokens are input plus output, and 0 is no record.
     mean_tokens: float | None
     mean_cost_usd: float | None
     mean_agent_seconds: float | None
+    # How many trials are in each of those means.
+    scored_with_tokens: int
+    scored_with_cost: int
+    scored_with_seconds: int
     total_cost_usd: float | None  # at least; errored trials included; None if none is recorded
     trials_with_cost: int
     to_open: list[TrialToOpen]  # the trials short of 1.0
@@ -121,13 +130,17 @@ class Reading(TypedDict):
 class WeakLead(TypedDict):
     p: float
     shortfall: Shortfall
+    scored_alone: bool  # whether it leaves out errored trials, which the sentence counts as 0
 
 
 class Grounds(TypedDict):
     """What a verdict's sentence says, besides counts. What it leaves out is None or empty."""
 
     measure: MeasureName | None  # by which a row is better or worse
+    rows_compared: int  # with this baseline, which share the levels; 1 for a pair alone
+    # Among the two rows' own jobs.
     unfinished_jobs: list[str]
+    partial_jobs: list[str]
     as_they_stand: Reading | None  # with errored trials as 0, if interrupted ones leave it open
     weak_leads: list[WeakLead]  # each p under 0.05, if it is undecided all the same
 
@@ -157,5 +170,7 @@ class Summary(TypedDict):
     comparisons: list[Comparison]
     other_tasks: int  # skipped trials
     unfinished: int
+    unfinished_by_job: dict[str, int]  # for each job that has any
     unfinished_trials: list[str]  # the folders of those that had started
     partial_jobs: list[str]  # which may lack trials that cannot be counted
+    blamed_on_agent: list[str]  # the names given to --blame-agent

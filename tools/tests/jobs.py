@@ -9,6 +9,7 @@ from pf_drift.jobs.summary import summarize
 from example import write
 
 NAME = "portfolio-agent-evals/pf-analyze-weights-drift"
+DIFF = {"config.json": json.dumps({"source_jobs": [{"action": "diff"}]})}
 NOT_DOWNLOADED = json.dumps(
     [
         {"source": "/logs/artifacts", "status": "empty"},

@@ -9,8 +9,9 @@ from jobs import trial
 # A trial's reward and exception.
 SOLVED, HALF, LOST = (1, None), (0.5, None), (0, None)
 OUTAGE, TIMEOUT, ERRORED = (0, "BadGatewayError"), (0, "AgentTimeoutError"), (None, "ApiError")
+OWN = 0, "ContextLengthExceededError"  # which no outage causes
 FOUR_OF_FIVE = [SOLVED] * 4 + [LOST]  # attempts at one seed
-INTERRUPTED = [OUTAGE, ERRORED, (0.5, "NonZeroAgentExitCodeError"), (None, None)]
+INTERRUPTED = [OUTAGE, TIMEOUT, ERRORED, (0.5, "NonZeroAgentExitCodeError"), (None, None)]
 
 
 def twenty(outcome, count, rest=SOLVED):

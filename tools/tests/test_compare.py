@@ -10,6 +10,7 @@ import time
 
 import pytest
 from pf_drift.cli import main
+from pf_drift.jobs.phrases import RESUME
 from pf_drift.jobs.stats import sign_test
 
 import outcomes
@@ -81,39 +82,13 @@ def test_rows_are_compared_with_the_first_of_their_kind_on_shared_seeds(job):
         "verdict": "undecided",
         "grounds": {
             "measure": None,
+            "rows_compared": 1,
             "unfinished_jobs": [],
+            "partial_jobs": [],
             "as_they_stand": None,
             "weak_leads": [],
         },
     }
-
-
-def test_cost_and_time_are_of_scored_trials_and_exceptions_of_both(job, report):
-    def spent(tokens, cost, seconds, exception):
-        return {
-            "agent_result": {"n_input_tokens": tokens, "n_output_tokens": 100, "cost_usd": cost},
-            "agent_execution": {
-                "started_at": "2026-01-01T00:00:00Z",
-                "finished_at": f"2026-01-01T00:00:{seconds}Z",
-            },
-            "exception_info": exception and {"exception_type": exception},
-        }
-
-    trials = [
-        trial(1, 1, **spent(900, 0.25, 10, None)),
-        trial(2, 0, **spent(2900, 0.75, 30, "Down")),
-    ]
-    trials += [trial(3, None, **spent(1, 9, 59, "Auth")), trial(1, 1, agent="b")]
-    folder = job("j", trials)
-    keys = "mean_tokens", "mean_cost_usd", "mean_agent_seconds", "exceptions"
-    assert [[row[key] for key in keys] for row in summary_of(folder)["agents"]] == [
-        [2000, 0.5, 20, {"Down": 1}],
-        [None, None, None, {}],
-    ]
-    assert (
-        "  exceptions in scored trials: Down 1\n  exceptions in errored trials: Auth 1\n"
-        "  per scored trial: 2,000 tokens, $0.5000, 20.0 s"
-    ) in report(folder)[1]
 
 
 def test_markdown_counts_the_exceptions_of_errored_trials_apart(job, report):
@@ -131,18 +106,6 @@ def test_the_text_lists_five_trials_to_open_for_each_row(job, report, lost, rest
     assert re.findall(r"(?m)^  open .* seed (\d+)$", text) == [*"12345"] * 2
     assert re.findall(r"seed 5\n  and (.*) more\n", text) == rest * 2
     assert [len(row["to_open"]) for row in summary_of(folder)["agents"]] == [lost] * 2
-
-
-def test_the_total_cost_includes_errored_trials(job, report):
-    costs = {1: 0.1, None: 5.0, 0: None}
-    trials = [trial(1, reward, agent_result={"cost_usd": cost}) for reward, cost in costs.items()]
-    folder = job("j", [*trials, trial(1, 1, agent="b")])
-    totals = [(r["total_cost_usd"], r["trials_with_cost"]) for r in summary_of(folder)["agents"]]
-    assert totals == [(5.1, 2), (None, 0)]
-    for form in [], ["--markdown"]:
-        assert re.findall(
-            r"at least \$[\d.]+, recorded by .* trials", report(folder, *form)[1]
-        ) == ["at least $5.1000, recorded by 2 of 3 trials"]
 
 
 @pytest.mark.parametrize(
@@ -195,9 +158,10 @@ def test_markdown_shows_each_failed_gate_and_its_names_stay_text(job, report):
     folder = job("j", [trial(*pair, agent="<b>@x|y") for pair in enumerate(rewards)], unfinished=1)
     status, out, err = report(folder, "--markdown", "--require-solved", "0.9")
     reason = "has a fully solved share of 0.666667, under 0.9, with 1 errored counted as 0"
-    assert (status, err) == (1, f"FAILED: <b>@x|y {reason}\nFAILED: unfinished trials: 1\n")
-    assert out.endswith(f"\n\n**FAILED:** `<b>@x|y` {reason}\n\n**FAILED:** unfinished trials: 1\n")
-    assert "FAILED" not in report(folder, "--markdown")[1]
+    unfinished = "unfinished trials: 1 in {}; " + RESUME
+    assert (status, err) == (1, f"FAILED: <b>@x|y {reason}\nFAILED: {unfinished.format(folder)}\n")
+    unfinished = unfinished.format(f"`{folder}`")
+    assert out.endswith(f"\n\n**FAILED:** `<b>@x|y` {reason}\n\n**FAILED:** {unfinished}\n")
 
 
 @pytest.mark.parametrize("least", ["nan", "90", "90%", "-1", "0,9"])

@@ -9,11 +9,9 @@ import pytest
 from pf_drift.cli import main
 
 from example import write
-from jobs import NAME, trial, with_manifests
+from jobs import DIFF, NAME, trial, with_manifests
 from outcomes import ALL, ERRORED, FOUR_OF_FIVE, HALF, LOST, OUTAGE, SOLVED, TIMEOUT, trials, twenty
 from recipes import run_gate_recipe
-
-DIFF = {"config.json": json.dumps({"source_jobs": [{"action": "diff"}]})}
 
 
 def messy(agent, reward):
@@ -154,43 +152,14 @@ CASES = {
     "a baseline whose provider hung": (
         old([SOLVED] * 28 + [TIMEOUT] * 12 + [LOST] * 10),
         new([SOLVED] * 28 + [LOST] * 22),
-        "undecided",
+        "interrupted",
         drops(0.56, 0.8),
-    ),
-    "a hang at seeds with few attempts": (
-        old([TIMEOUT] * 3 + [[SOLVED] * 20] * 3),
-        new([LOST] * 3 + [SOLVED] * 3),
-        "undecided",
-        drops(0.5, 1),
     ),
     "timeouts alone": (
         old([TIMEOUT] * 20),
         new([TIMEOUT] * 20),
-        "undecided",
-        [
-            f"every trial of {name} errored, or scored 0 with an exception"
-            for name in ("old", "new")
-        ],
-    ),
-    "all solved, against some timeouts": (old(twenty(TIMEOUT, 5)), new(ALL), "undecided", []),
-    "as many timeouts": (old(twenty(TIMEOUT, 4)), new(twenty(TIMEOUT, 4)[::-1]), "undecided", []),
-    "as large a share of timeouts": (
-        old([[SOLVED, TIMEOUT] * 3] * 6),
-        new([[SOLVED, TIMEOUT]] * 6),
-        "undecided",
-        [],
-    ),
-    "more timeouts excuse nothing": (
-        old(ALL),
-        new(twenty(TIMEOUT, 3)),
-        "undecided",
-        drops(0.85, 1),
-    ),
-    "timeouts that earned marks": (
-        old([(0.5, "AgentTimeoutError")] * 6),
-        new([HALF] * 6),
-        "undecided",
-        [],
+        "interrupted",
+        [*drops(0, 1), "every trial of old errored, or scored 0 with an", "every trial of new"],
     ),
     "more attempts": (old(ALL), new([[SOLVED] * 3] * 20), "undecided", []),
     "two candidates": (old(ALL), trials("a", ALL) + new([LOST] * 20), "worse", drops(0, 1)),
@@ -212,27 +181,13 @@ def test_a_reason_counts_the_interrupted_trials_in_the_log_and_in_markdown(job, 
     status, out, err = report(*jobs, "--max-drop", "0.4", "--markdown")
     reason = (
         "`<b>@x` has a fully solved share of 0.25 against 0.75 for `old`, on the 4 seeds that both "
-        "ran: a drop of more than 0.4; interrupted trials count as 0 for `<b>@x`, which has 2, "
-        "and as 1 for `old`, which has 1"
+        "ran: a drop of more than 0.4; interrupted trials (1 `BadGatewayError`, 1 `ApiError` for "
+        "`<b>@x`; 1 `BadGatewayError` for `old`) count as 0 for `<b>@x` and as 1 for `old`"
     )
+    hint = "; `--blame-agent NAME` is for an exception that you know to be the agent's own"
     lacks = "FAILED: old lacks 1 of the 5 seeds that <b>@x ran"
-    assert (status, err) == (1, f"{lacks}\nFAILED: {reason.replace('`', '')}\n")
-    assert out.endswith(f"\n\n**FAILED:** {reason}\n")
-
-
-def test_a_reason_counts_the_timeouts_on_each_side(jobs, report):
-    both = jobs(twenty(TIMEOUT, 8), [TIMEOUT] + [SOLVED] * 11 + [LOST] * 8)
-    err = report(*both, "--max-drop=0.1")[2]
-    assert err.splitlines()[0] == (
-        "FAILED: new has a fully solved share of 0.55 against 0.95 for old, on the 20 seeds that "
-        "both ran: a drop of more than 0.1; new timed out and scored 0 in 1 of its trials and old "
-        "in 8, so a share of 0.35 counts as solved for old"
-    )
-
-
-def test_a_reason_claims_no_excess_where_the_baseline_has_none(jobs, report):
-    err = report(*jobs(ALL, twenty(TIMEOUT, 8)), "--max-drop=0.1")[2]
-    assert err.endswith("new timed out and scored 0 in 8 of its trials and old in 0\n")
+    assert (status, err) == (1, f"{lacks}\nFAILED: {reason.replace('`', '')}{hint}\n")
+    assert out.endswith(f"\n\n**FAILED:** {reason}{hint}\n")
 
 
 def test_reports_that_were_not_downloaded_do_not_lower_the_bar(jobs, report):
@@ -351,6 +306,16 @@ def test_every_gate_fails_on_missing_evidence_and_markdown_says_so_once(
     assert (status, out.count(reason), out.count("**FAILED:**")) == (1, 1, 1)
     assert reason in out.splitlines()[-1]
     assert report(*jobs)[0] == 0
+
+
+@pytest.mark.parametrize("gate", ["--fail-under=0", "--require-solved=0", "--max-drop=1"])
+def test_every_gate_names_each_unfinished_job_once_and_says_to_resume_it(job, report, gate):
+    jobs = job("old", old(ALL), 1), job("new", trials("a", ALL) + trials("b", ALL), 6)
+    assert report(*jobs, gate)[2].splitlines() == [
+        f"FAILED: unfinished trials: {count} in {folder}; resume it, or its source if it is a "
+        'regrade, as "Fill in a job" in the manual describes'
+        for count, folder in zip((1, 6), jobs, strict=True)
+    ]
 
 
 @pytest.mark.parametrize(("lost", "status"), [(2, 0), (3, 1)])

@@ -3,14 +3,26 @@
 import pytest
 
 from jobs import summary_of, trial
-from outcomes import ALL, ERRORED, FOUR_OF_FIVE, HALF, LOST, OUTAGE, SOLVED, TIMEOUT, trials, twenty
+from outcomes import (
+    ALL,
+    ERRORED,
+    FOUR_OF_FIVE,
+    HALF,
+    LOST,
+    OUTAGE,
+    OWN,
+    SOLVED,
+    TIMEOUT,
+    trials,
+    twenty,
+)
 
 
 def interrupted(exceptions, as_they_stand):
     return (
         f"The verdict depends on trials that an outage may have interrupted ({exceptions}), so run "
-        'them again, as "Fill in a job" in the manual describes; if you know that they are the '
-        f"agents' own faults, then as the trials stand, with errored ones as 0, {as_they_stand}."
+        'them again only if an outage did, as "Fill in a job" in the manual describes; if you know '
+        f"that they are the agents' own faults, then as the trials stand, with {as_they_stand}."
     )
 
 
@@ -21,19 +33,11 @@ SENTENCES = {
         "`new` is better than `old` by the fully solved share: on the 20 seeds that both ran, "
         "`new` leads on 8 and `old` on 1, which is unlikely to be chance.",
     ),
-    "worse, with timeouts": (
+    "worse, with an error": (
         ALL,
-        [ERRORED, *twenty(TIMEOUT, 6)[:-1], TIMEOUT],
+        [ERRORED, *twenty(OWN, 6)[:-1], LOST],
         "`new` is worse than `old` by the fully solved share: on the 20 seeds that both ran, "
-        "`new` leads on 0 and `old` on 7, which is unlikely to be chance; but `new` timed out in "
-        "6 of the trials that it lost, as it also would if its provider hung.",
-    ),
-    "better, with timeouts": (
-        twenty(TIMEOUT, 6),
-        ALL,
-        "`new` is better than `old` by the fully solved share: on the 20 seeds that both ran, "
-        "`new` leads on 6 and `old` on 0, which is unlikely to be chance; but `old` timed out in "
-        "6 of the trials that it lost, as it also would if its provider hung.",
+        "`new` leads on 0 and `old` on 7, which is unlikely to be chance.",
     ),
     "worse, with timeouts only where it solved": (
         ALL,
@@ -85,6 +89,14 @@ SENTENCES = {
         [LOST] * 7 + [SOLVED],
         "No winner is clear on the 8 seeds that both ran: by the fully solved share, `new` leads "
         "on 1 and `old` on 0, and by the mean reward, `new` leads on 1 and `old` on 7; p = 0.0156 "
+        "of the scored trials alone is not enough, as the mean reward is a second look, and needs "
+        "p < 0.01.",
+    ),
+    "undecided, with one low p both ways": (
+        [HALF] * 7 + [LOST],
+        [LOST] * 7 + [ERRORED],
+        "No winner is clear on the 8 seeds that both ran: by the fully solved share, `new` leads "
+        "on 0 and `old` on 0, and by the mean reward, `new` leads on 0 and `old` on 7; p = 0.0156 "
         "is not enough, as the mean reward is a second look, and needs p < 0.01.",
     ),
     "undecided, with a low p only with errored trials as 0": (
@@ -93,6 +105,13 @@ SENTENCES = {
         "No winner is clear on the 7 seeds that both ran: by the fully solved share, `new` leads "
         "on 0 and `old` on 0, and by the mean reward, `new` leads on 0 and `old` on 7; p = 0.0156 "
         "is not enough, as the mean reward is a second look, and needs p < 0.01.",
+    ),
+    "undecided, with one p for two reasons": (
+        [[LOST] * 10] * 9 + [[SOLVED] * 10],
+        [[SOLVED, *[HALF] * 9]] * 9 + [[HALF] * 10],
+        "No winner is clear on the 10 seeds that both ran: by the fully solved share, `new` leads "
+        "on 9 and `old` on 1; p = 0.0215 is not enough, as the row that leads on more seeds has no "
+        "higher mean on that measure, and as the mean reward is a second look, and needs p < 0.01.",
     ),
     "too few seeds": (
         [SOLVED],
@@ -104,14 +123,31 @@ SENTENCES = {
         ALL,
         [TIMEOUT, (None, None), *[OUTAGE] * 6, *[SOLVED] * 12, OUTAGE],
         interrupted(
-            "6 `BadGatewayError`, 1 `errored` for `new`; none for `old`",
-            "`new` is worse than `old` by the fully solved share",
+            "6 `BadGatewayError`, 1 `AgentTimeoutError`, 1 `errored` for `new`; none for `old`",
+            "errored ones as 0, `new` is worse than `old` by the fully solved share",
         ),
     ),
     "interrupted, and undecided as it stands": (
         twenty((None, "<b>@x"), 6),
         twenty(LOST, 6),
-        interrupted("none for `new`; 6 `<b>@x` for `old`", "no winner is clear"),
+        interrupted("none for `new`; 6 `<b>@x` for `old`", "errored ones as 0, no winner is clear"),
+    ),
+    "interrupted, and worse only with errored trials as 0": (
+        ALL,
+        twenty(ERRORED, 6),
+        interrupted(
+            "6 `ApiError` for `new`; none for `old`",
+            "errored ones as 0, `new` is worse than `old` by the fully solved share",
+        ),
+    ),
+    "interrupted, and all scored on the seeds that both ran": (
+        twenty(TIMEOUT, 8),
+        [*ALL, ERRORED],
+        interrupted(
+            "none for `new`; 8 `AgentTimeoutError` for `old`",
+            "`--blame-agent NAME` for each exception, `new` is better than `old` by the fully "
+            "solved share",
+        ),
     ),
 }
 

@@ -7,7 +7,8 @@ import pytest
 from pf_drift.cli import main
 from pf_drift.jobs.scores import AGENTS_OWN
 
-from jobs import NOT_DOWNLOADED, summary_of, trial, with_manifests
+from example import write
+from jobs import DIFF, NOT_DOWNLOADED, summary_of, trial, with_manifests
 from outcomes import ALL, ERRORED, FOUR_OF_FIVE, HALF, LOST, OUTAGE, SOLVED, TIMEOUT, trials, twenty
 
 SWAPPED = {"better": "worse", "worse": "better"}
@@ -17,6 +18,7 @@ FIVE_OF_TEN, NINE_OF_ELEVEN = [SOLVED, LOST] * 5, [SOLVED] * 9 + [LOST] * 2
 CASES = {
     "six outages": (ALL, twenty(OUTAGE, 6), "interrupted"),
     "six outages at half marks": (ALL, twenty((0.5, "BadGatewayError"), 6), "interrupted"),
+    "six timeouts": (ALL, twenty(TIMEOUT, 6), "interrupted"),
     "six errors": (ALL, twenty(ERRORED, 6), "interrupted"),
     "six errors of the agent's own": (ALL, twenty((None, "AgentTimeoutError"), 6), "interrupted"),
     **{f"six of {name}": (ALL, twenty((0, name), 6), "worse") for name in sorted(AGENTS_OWN)},
@@ -77,9 +79,10 @@ def test_a_seed_with_unequal_attempts_counts_in_part_and_halves_round_down(jobs,
     assert (comparison["better"], comparison["worse"], comparison["same"]) == counts
 
 
-def test_an_unfinished_job_has_no_verdict_and_spoils_no_comparison_without_it(job, report):
-    old = job("old", trials("old", twenty(LOST, 6)))
-    killed = job("killed", trials("killed", [SOLVED] * 6), unfinished=14)
+@pytest.mark.parametrize(("unfinished", "files"), [(14, {}), (0, DIFF)])
+def test_a_job_that_lacks_trials_withholds_only_its_own_verdicts(job, unfinished, files):
+    old = job("old", trials("old", twenty(LOST, 7)))
+    killed = write(job("killed", trials("killed", [SOLVED] * 7), unfinished), files)
     whole = job("whole", trials("whole", ALL))
 
     def verdicts(*jobs):
@@ -87,11 +90,41 @@ def test_an_unfinished_job_has_no_verdict_and_spoils_no_comparison_without_it(jo
 
     assert verdicts(old, killed, whole) == ["interrupted", "better"]
     assert verdicts(killed, old, whole) == ["interrupted", "interrupted"]
-    assert verdicts(old, job("short", trials("a", ALL[:5]), unfinished=15)) == ["too_few_seeds"]
-    assert (
-        f"\n\nFinish `{killed}` first: with trials unfinished there is no verdict, as those that "
-        "finish first are no fair sample.\n\n"
-    ) in report(old, killed, "--markdown")[1]
+
+
+UNFINISHED = (
+    '`{0}` is unfinished, so resume it, or its source if it is a regrade, as "Fill in a job" in '
+    "the manual describes"
+)
+PARTIAL = "`{0}` may lack trials, as it is partial"
+SOURCE_GONE = {"config.json": json.dumps({"source_jobs": [{"action": "regrade", "job_id": "1"}]})}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "unfinished", "files", "gaps"),
+    [
+        ([SOLVED] * 6, trials("new", [LOST] * 6), 0, DIFF, PARTIAL),
+        ([LOST] * 8, trials("new", [SOLVED] * 8), 0, SOURCE_GONE, PARTIAL),
+        ([SOLVED] * 6, trials("new", [SOLVED] * 5), 1, {}, UNFINISHED),
+        ([SOLVED] * 6, trials("new", [SOLVED], 7), 0, DIFF, PARTIAL),
+        ([SOLVED] * 6, trials("new", [SOLVED], 7), 6, DIFF, f"{UNFINISHED}; {PARTIAL}"),
+    ],
+    ids=["a diff", "a regrade", "too few seeds", "no common seed", "both"],
+)
+def test_an_unfinished_or_partial_job_is_named_and_gets_no_reading(
+    job, report, old, new, unfinished, files, gaps
+):
+    both = job("old", trials("old", old)), write(job("new", new, unfinished), files)
+    sentence = f"There is no verdict, as the trials that are there may be no fair sample: {gaps}."
+    for order in both, both[::-1]:
+        assert summary_of(*order)["comparisons"][0]["verdict"] == "interrupted"
+        assert sentence.format(both[1]) in report(*order, "--markdown")[1].splitlines()
+
+
+def test_a_job_with_both_rows_is_named_once(job, report):
+    folder = write(job("j", trials("a", ALL) + trials("b", ALL), unfinished=1), DIFF)
+    gaps = f"sample: {UNFINISHED}; {PARTIAL}.\n".format(folder)
+    assert gaps in report(folder, "--markdown")[1]
 
 
 def test_a_report_that_was_not_downloaded_is_scored_and_picks_no_winner(jobs, report, capsys):

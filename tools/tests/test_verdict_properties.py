@@ -13,7 +13,9 @@ from pf_drift.jobs.stats import shares_won
 from pf_drift.jobs.verdict import decide
 from pf_drift.shapes import Verdict
 
-from outcomes import HALF, INTERRUPTED, LOST, SOLVED, TIMEOUT, row_of
+from outcomes import HALF, INTERRUPTED, LOST, OWN, SOLVED, row_of
+
+alone_and_among_others = pytest.mark.parametrize("rows", [1, 3])
 
 
 def draw_job(rng, count):
@@ -25,7 +27,7 @@ def draw_job(rng, count):
     def outcome():
         if rng.random() < share_interrupted:
             return rng.choice(INTERRUPTED)
-        return rng.choices([SOLVED, HALF, LOST, TIMEOUT], weights)[0]
+        return rng.choices([SOLVED, HALF, LOST, OWN], weights)[0]
 
     return [[outcome() for _ in range(rng.choice(attempts))] for _ in range(count)]
 
@@ -52,13 +54,14 @@ def pair_of(*jobs):
     return Pair(*(Scores(row_of("job", job)["trials"]) for job in jobs))
 
 
-def verdict_of(*jobs):
-    return decide(pair_of(*jobs), [])[0]
+def verdict_of(rows, *jobs):
+    """With so many rows against the baseline."""
+    return decide(pair_of(*jobs), rows, [], [])[0]
 
 
 def passes(old, new, max_drop):
     rows = [row_of("old", old), row_of("new", new)]
-    summary = {"jobs": ["old", "new"], "agents": rows, "unfinished": 0, "partial_jobs": []}
+    summary = {"jobs": ["old", "new"], "agents": rows, "unfinished_by_job": {}, "partial_jobs": []}
     alike = {"tasks_differ": 0, "tasks_unknown": 0, "conditions_differ": []}
     summary["comparisons"] = [{"baseline": 0, "other": 1, **alike}]
     return not any(gate_failures(summary, summary["jobs"], Gates(None, None, max_drop), str))
@@ -68,20 +71,27 @@ def is_any_interrupted(*jobs):
     return any(outcome in INTERRUPTED for job in jobs for seed in job for outcome in seed)
 
 
-def test_swapping_the_jobs_swaps_better_and_worse_and_keeps_the_rest(pairs):
+@alone_and_among_others
+def test_swapping_the_jobs_swaps_better_and_worse_and_keeps_the_rest(pairs, rows):
     seen = set()
     for old, new in pairs:
-        seen.add(verdict := verdict_of(old, new))
-        assert verdict_of(new, old) == {"better": "worse", "worse": "better"}.get(verdict, verdict)
+        seen.add(verdict := verdict_of(rows, old, new))
+        assert verdict_of(rows, new, old) == {"better": "worse", "worse": "better"}.get(
+            verdict, verdict
+        )
     assert seen == set(get_args(Verdict)) - {"no_common_seeds"}
 
 
-def test_no_rewards_for_the_interrupted_trials_change_another_verdict(pairs):
+@alone_and_among_others
+def test_no_rewards_for_the_interrupted_trials_change_another_verdict(pairs, rows):
     seen = set()
     for old, new in pairs:
-        if is_any_interrupted(old, new) and (verdict := verdict_of(old, new)) != "interrupted":
+        if (
+            is_any_interrupted(old, new)
+            and (verdict := verdict_of(rows, old, new)) != "interrupted"
+        ):
             seen.add(verdict)
-            assert {verdict_of(*jobs) for jobs in with_any_rewards(old, new)} == {verdict}
+            assert {verdict_of(rows, *jobs) for jobs in with_any_rewards(old, new)} == {verdict}
     assert seen == {"better", "worse", "undecided", "too_few_seeds"}
 
 
@@ -97,19 +107,26 @@ def test_no_rewards_for_the_interrupted_trials_turn_a_pass_into_a_failure(pairs)
     assert len(seen) > 10
 
 
-def test_interrupting_one_of_two_equal_jobs_never_names_a_winner(pairs):
+@alone_and_among_others
+def test_interrupting_one_of_two_equal_jobs_never_names_a_winner(pairs, rows):
     seen = set()
     for cut, _ in pairs:
         whole, _ = with_any_rewards(cut, [])[-1]
-        seen.add(verdict_of(whole, cut))
+        seen.add(verdict_of(rows, whole, cut))
     assert seen == {"undecided", "interrupted", "too_few_seeds"}
+
+
+def test_more_rows_may_withhold_a_winner_and_never_name_one(pairs):
+    changes = {(verdict_of(1, *jobs), verdict_of(rows, *jobs)) for jobs in pairs for rows in (2, 9)}
+    assert all(among == alone for alone, among in changes if among in ("better", "worse"))
+    assert {("better", "undecided"), ("worse", "undecided"), ("worse", "worse")} <= changes
 
 
 def test_a_low_p_beneath_an_undecided_verdict_is_of_the_reward_or_has_no_higher_mean(pairs):
     seen = set()
     for jobs in pairs:
         pair = pair_of(*jobs)
-        verdict, grounds = decide(pair, [])
+        verdict, grounds = decide(pair, 1, [], [])
         seen.update(lead["shortfall"] for lead in grounds["weak_leads"])
         for found in [pair.scored, pair.errored_as_0] if verdict == "undecided" else []:
             solved, reward = found.values()

@@ -43,8 +43,10 @@ def summarize_attempts(attempts: list[Attempt], program: str, kind: str) -> Summ
         "comparisons": [],
         "other_tasks": 0,
         "unfinished": 0,
+        "unfinished_by_job": {},
         "unfinished_trials": [],
         "partial_jobs": [],
+        "blamed_on_agent": [],
     }
 
 

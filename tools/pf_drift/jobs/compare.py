@@ -1,5 +1,6 @@
 """Compare each row of a summary with the first of its kind, seed by seed."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from statistics import fmean
 
@@ -68,8 +69,12 @@ def _conditions_differ(first: _Row, second: _Row) -> list[str]:
 
 
 def compare(
-    by_row: list[list[Trial]], rows: list[AgentRow], unfinished_jobs: Collection[str]
+    by_row: list[list[Trial]],
+    rows: list[AgentRow],
+    unfinished_jobs: Collection[str],
+    partial_jobs: Collection[str],
 ) -> Iterator[Comparison]:
+    rows_of_kind = Counter(row["kind"] for row in rows)
     baselines: dict[str, tuple[int, _Row]] = {}
     for index, trials in enumerate(by_row):
         other = _Row(trials, rows[index])
@@ -78,7 +83,12 @@ def compare(
             continue
         pair = Pair(first.scores, other.scores)
         jobs = dict.fromkeys([first.job, other.job])
-        verdict, grounds = decide(pair, [job for job in jobs if job in unfinished_jobs])
+        verdict, grounds = decide(
+            pair,
+            rows_compared=rows_of_kind[trials[0].kind] - 1,
+            unfinished_jobs=[job for job in jobs if job in unfinished_jobs],
+            partial_jobs=[job for job in jobs if job in partial_jobs],
+        )
         tasks = [_task_differs(first.ran[seed], other.ran[seed]) for seed in pair.seeds]
         yield {
             "baseline": baseline,

@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from pf_drift.jobs.max_drop import against_first_job
+from pf_drift.jobs.phrases import RESUME, partial_note
 from pf_drift.jobs.scores import REWARD, SOLVED, Measure, Row, named_rows
-from pf_drift.jobs.sources import partial_note
 from pf_drift.jobs.stats import mean_over
 from pf_drift.shapes import Summary, TrialEntry
 from pf_drift.text import Quote
@@ -48,8 +48,8 @@ def _errored_or_0_with_exception(trial: TrialEntry) -> bool:
 
 
 def _missing_evidence(summary: Summary, rows: list[Row], quote: Quote) -> Iterator[str]:
-    if summary["unfinished"]:
-        yield f"unfinished trials: {summary['unfinished']}"
+    for job, count in summary["unfinished_by_job"].items():
+        yield f"unfinished trials: {count} in {quote(job)}; {RESUME}"
     yield from (partial_note(quote(job)) for job in summary["partial_jobs"])
     with_rows = {row.totals["job"] for row in rows}
     for job in summary["jobs"]:

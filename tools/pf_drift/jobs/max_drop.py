@@ -1,11 +1,13 @@
 """The gate `--max-drop`, which holds later jobs to the first, and only like against like."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
+from operator import itemgetter
 
 from pf_drift.jobs.conditions import is_grading
-from pf_drift.jobs.scores import REWARD, SOLVED, TIMEOUT, Row, is_interrupted
+from pf_drift.jobs.phrases import count_exceptions
+from pf_drift.jobs.scores import AGENTS_OWN, REWARD, SOLVED, Row
 from pf_drift.jobs.stats import by_seed, mean_over
 from pf_drift.shapes import Comparison, Summary, TrialEntry
 from pf_drift.text import Quote, count_seeds
@@ -37,7 +39,7 @@ def against_first_job(
         baseline, row = rows[comparison["baseline"]], rows[comparison["other"]]
         if len(baselines.get(row.totals["kind"], [])) == 1:
             yield from _unlike(baseline, row, comparison, quote)
-            yield from _drops(baseline, row, max_drop)
+            yield from _drops(baseline, row, max_drop, quote)
 
 
 def _unlike(baseline: Row, row: Row, comparison: Comparison, quote: Quote) -> Iterator[str]:
@@ -55,44 +57,42 @@ def _unlike(baseline: Row, row: Row, comparison: Comparison, quote: Quote) -> It
         yield f"the grading differs between {both} in {', '.join(map(quote, fields))}"
 
 
-def _timed_out_at_0(trial: TrialEntry) -> bool:
-    return trial["exception"] == TIMEOUT and trial["reward"] == 0
+def _is_blamed_0(trial: TrialEntry) -> bool:
+    """Whether it scored 0 with an exception that only `--blame-agent` makes the agent's own."""
+    is_own_0 = trial["reward"] == 0 and not trial["interrupted"]
+    return is_own_0 and trial["exception"] not in (None, *AGENTS_OWN)
 
 
-def _share_timed_out(row: Row, seeds: set[int]) -> Fraction:
-    marks = by_seed((t["seed"], float(_timed_out_at_0(t))) for t in row.scores.trials_on(seeds))
+def _share_blamed(row: Row, seeds: set[int]) -> Fraction:
+    marks = by_seed((t["seed"], float(_is_blamed_0(t))) for t in row.scores.trials_on(seeds))
     return mean_over(seeds, marks, float)
 
 
-def _allowances(baseline: Row, row: Row, seeds: set[int], excess: Fraction) -> str:
+def _allowances(baseline: Row, row: Row, seeds: set[int], excess: Fraction, quote: Quote) -> str:
     """Why the figures in a reason may not be those of the rates."""
-
-    def counts(test: Callable[[TrialEntry], bool]) -> list[int]:
-        return [sum(map(test, side.scores.trials_on(seeds))) for side in (row, baseline)]
-
+    ours, theirs = row.scores.trials_on(seeds), baseline.scores.trials_on(seeds)
     text = ""
-    ours, theirs = counts(is_interrupted)
-    if ours or theirs:
+    if any(trial["interrupted"] for trial in ours + theirs):
+        counts = count_exceptions((row, baseline), seeds, itemgetter("interrupted"), quote)
         text += (
-            f"; interrupted trials count as 0 for {row.name}, which has {ours}, "
-            f"and as 1 for {baseline.name}, which has {theirs}"
+            f"; interrupted trials ({counts}) count as 0 for {row.name} "
+            f"and as 1 for {baseline.name}"
         )
-    ours, theirs = counts(_timed_out_at_0)
-    if ours or theirs:
-        text += (
-            f"; {row.name} timed out and scored 0 in {ours} of its trials "
-            f"and {baseline.name} in {theirs}"
-        )
+    if any(trial["interrupted"] and trial["reward"] is not None for trial in theirs):
+        text += "; `--blame-agent NAME` is for an exception that you know to be the agent's own"
+    if any(map(_is_blamed_0, ours + theirs)):
+        counts = count_exceptions((row, baseline), seeds, _is_blamed_0, quote)
+        text += f"; trials scored 0 with an exception that you blame on the agent ({counts})"
     if excess:
         text += f", so a share of {float(excess):.6g} counts as solved for {baseline.name}"
     return text
 
 
-def _drops(baseline: Row, row: Row, max_drop: Fraction) -> Iterator[str]:
+def _drops(baseline: Row, row: Row, max_drop: Fraction, quote: Quote) -> Iterator[str]:
     if not (seeds := baseline.scores.seeds & row.scores.seeds):
         return
-    # A provider that hung is recorded as the agent's timeout, and would lower the bar.
-    excess = max(_share_timed_out(baseline, seeds) - _share_timed_out(row, seeds), Fraction(0))
+    # A --blame-agent that is left in a script must not let a later outage lower the bar.
+    excess = max(_share_blamed(baseline, seeds) - _share_blamed(row, seeds), Fraction(0))
     for measure in SOLVED, REWARD:
         before = mean_over(seeds, baseline.scores.at_best, measure.score) + excess
         after = mean_over(seeds, row.scores.at_worst, measure.score)
@@ -101,5 +101,5 @@ def _drops(baseline: Row, row: Row, max_drop: Fraction) -> Iterator[str]:
                 f"{row.name} has a {measure.name} of {float(after):.6g} against "
                 f"{float(before):.6g} for {baseline.name}, on the {count_seeds(len(seeds))} that "
                 f"both ran: a drop of more than {float(max_drop):g}"
-                f"{_allowances(baseline, row, seeds, excess)}"
+                f"{_allowances(baseline, row, seeds, excess, quote)}"
             )

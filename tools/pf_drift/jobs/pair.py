@@ -1,6 +1,6 @@
 """A row against its baseline, under each way to count an errored or interrupted trial."""
 
-from pf_drift.jobs.scores import REWARD, SOLVED, Measure, Scores, is_interrupted
+from pf_drift.jobs.scores import REWARD, SOLVED, Measure, Scores
 from pf_drift.jobs.stats import Attempts, Contrast, contrast
 
 Contrasts = dict[Measure, Contrast]
@@ -21,6 +21,6 @@ class Pair:
         self.errored_as_0 = self.at_worst = self.at_best = self.scored
         if self.has_errors:
             self.errored_as_0 = _contrasts(baseline.errored_as_0, other.errored_as_0)
-        if any(map(is_interrupted, trials)):
+        if any(trial["interrupted"] for trial in trials):
             self.at_worst = _contrasts(baseline.at_best, other.at_worst)
             self.at_best = _contrasts(baseline.at_worst, other.at_best)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import Literal
 
 from pf_drift.jobs.labels import Labels
+from pf_drift.jobs.phrases import partial_note
 from pf_drift.jobs.sentences import verdict_sentences
-from pf_drift.jobs.sources import partial_note
 from pf_drift.shapes import AgentRow, Comparison, Difference, Estimate, Summary, TrialToOpen
 from pf_drift.text import Quote, align, code, count_seeds, lines_to_text, markdown_table
 
@@ -24,12 +24,17 @@ def _counts(found: dict[str, int]) -> str:
 
 
 def _usage(row: AgentRow) -> str:
-    figures = {
-        "{:,.0f} tokens": row["mean_tokens"],
-        "${:.4f}": row["mean_cost_usd"],
-        "{:.1f} s": row["mean_agent_seconds"],
-    }
-    return ", ".join(form.format(mean) for form, mean in figures.items() if mean is not None)
+    figures = [
+        ("{:,.0f} tokens", row["mean_tokens"], row["scored_with_tokens"]),
+        ("${:.4f}", row["mean_cost_usd"], row["scored_with_cost"]),
+        ("{:.1f} s", row["mean_agent_seconds"], row["scored_with_seconds"]),
+    ]
+    scored = row["scored"]
+    return ", ".join(
+        form.format(mean) + (f" (on {count} of {scored} trials)" if count < scored else "")
+        for form, mean, count in figures
+        if count
+    )
 
 
 def _total_cost(row: AgentRow) -> str:
@@ -98,6 +103,8 @@ def _closing(summary: Summary, labels: Labels, quote: Quote, partial: list[str])
     yield from (f"{number}: {quote(text)}" for number, text in labels.long_settings.items())
     if any("=<hidden " in text for text in [*labels.names, *labels.long_settings.values()]):
         yield "Values that may be secret are hidden. `--show NAME` spells one out."
+    if blamed := summary["blamed_on_agent"]:
+        yield f"Counted as the agent's own, by `--blame-agent`: {', '.join(map(quote, blamed))}"
     yield from (partial_note(quote(job)) for job in partial)
     if summary["other_tasks"]:
         yield f"Trials of other tasks, skipped: {summary['other_tasks']}"

@@ -1,17 +1,16 @@
 """A row's rewards at each seed, under each way to count an errored or interrupted trial."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from pf_drift.jobs.stats import Attempts, by_seed
 from pf_drift.shapes import AgentRow, MeasureName, Summary, TrialEntry
 
-TIMEOUT = "AgentTimeoutError"
-# Harbor's error_policy.py blames the agent for these, and CI compares the two lists. It also blames
-# it for NonZeroAgentExitCodeError, but gives that name to any outage that it does not recognise.
+# Harbor's error_policy.py blames the agent for these, and CI compares the two lists. It blames it
+# for two more, which an outage causes too: a provider that hangs gives AgentTimeoutError, and an
+# outage that Harbor does not recognise gives NonZeroAgentExitCodeError.
 AGENTS_OWN = {
-    TIMEOUT,
     "AgentSafetyRefusalError",
     "ContentPolicyViolationError",
     "ContextLengthExceededError",
@@ -30,10 +29,11 @@ REWARD = Measure("mean reward", float)
 SOLVED = Measure("fully solved share", lambda reward: float(reward == 1))
 
 
-def is_interrupted(trial: TrialEntry) -> bool:
-    """Whether a trial's loss may be its provider's. An errored trial has no reward."""
-    reward, exception = trial["reward"], trial["exception"]
-    return reward is None or (reward < 1 and exception is not None and exception not in AGENTS_OWN)
+def is_interrupted(reward: float | None, exception: str | None, blamed: Collection[str]) -> bool:
+    """Whether a trial's loss may be its provider's. `blamed` is what `--blame-agent` names."""
+    if reward is None:  # errored, so nobody knows its score, whoever is to blame
+        return True
+    return reward < 1 and exception not in (None, *AGENTS_OWN, *blamed)
 
 
 class Scores:
@@ -66,7 +66,7 @@ class Scores:
 
     def _interrupted_as(self, reward: float) -> Attempts:
         return by_seed(
-            (t["seed"], reward if is_interrupted(t) else t["reward"] or 0) for t in self._trials
+            (t["seed"], reward if t["interrupted"] else t["reward"] or 0) for t in self._trials
         )
 
 

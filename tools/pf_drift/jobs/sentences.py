@@ -1,17 +1,14 @@
 """Put each comparison's verdict in one sentence, for a reader who has never met a sign test."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
+from operator import itemgetter
 
-from pf_drift.jobs.scores import REWARD, SOLVED, TIMEOUT, Row, is_interrupted, named_rows
-from pf_drift.jobs.verdict import LEVELS, MIN_SEEDS
-from pf_drift.shapes import Comparison, MeasureName, Reading, Shortfall, Summary, Verdict
+from pf_drift.jobs.phrases import AS_THE_MANUAL_SAYS, RESUME, count_exceptions
+from pf_drift.jobs.scores import REWARD, SOLVED, Row, named_rows
+from pf_drift.jobs.verdict import level, min_seeds
+from pf_drift.shapes import Comparison, MeasureName, Reading, Shortfall, Summary, Verdict, WeakLead
 from pf_drift.text import Quote, count_seeds
-
-_SHORTFALLS: dict[Shortfall, str] = {
-    "mean_disagrees": "the row that leads on more seeds has no higher mean on that measure",
-    "reward_needs_more": f"the {REWARD.name} is a second look, and needs p < {LEVELS[REWARD]}",
-}
 
 
 class _Sentence:
@@ -22,48 +19,50 @@ class _Sentence:
         self.baseline, self.other = rows[comparison["baseline"]], rows[comparison["other"]]
         self.seeds = self.baseline.scores.seeds & self.other.scores.seeds
         self.counts = comparison["errored_as_0"] or comparison
+        self.has_errors = bool(comparison["errored_as_0"])
+        self.rows_compared = self.grounds["rows_compared"]
+        self.with_rows = f"with {self.rows_compared} rows against one baseline"
 
     def text(self) -> str:
+        if gaps := "; ".join(self._gaps()):
+            return (
+                f"There is no verdict, as the trials that are there may be no fair sample: {gaps}."
+            )
         both = f"both {self.other.name} and {self.baseline.name}"
         if self.verdict == "no_common_seeds":
             return f"No seed was run by {both}, so they cannot be compared."
         if self.verdict == "too_few_seeds":
+            least = min_seeds(self.rows_compared)
+            shared = f", {self.with_rows}" if self.rows_compared > 1 else ""
             return (
                 f"With only {count_seeds(len(self.seeds))} run by {both}, there are too few "
-                f"for any result to be clear: it takes at least {MIN_SEEDS}."
-            )
-        if jobs := self.grounds["unfinished_jobs"]:
-            return (
-                f"Finish {' and '.join(map(self.quote, jobs))} first: with trials unfinished there "
-                "is no verdict, as those that finish first are no fair sample."
+                f"for any result to be clear: it takes at least {least}{shared}."
             )
         if as_they_stand := self.grounds["as_they_stand"]:
             return self._interrupted(as_they_stand)
         if measure := self.grounds["measure"]:
-            return self._decided(measure)
+            return (
+                f"{self._claim(self.verdict, measure)}: {self._scope()}, {self._leads(measure)}, "
+                "which is unlikely to be chance."
+            )
         return self._undecided()
 
-    def _interrupted(self, as_they_stand: Reading) -> str:
-        # No command, as one that is wrong for this job would delete its trials.
-        return (
-            "The verdict depends on trials that an outage may have interrupted "
-            f"({self._interruptions(self.other)}; {self._interruptions(self.baseline)}), "
-            'so run them again, as "Fill in a job" in the manual describes; '
-            "if you know that they are the agents' own faults, then as the trials stand, with "
-            f"errored ones as 0, {self._claim(**as_they_stand)}."
-        )
+    def _gaps(self) -> Iterator[str]:
+        for job in self.grounds["unfinished_jobs"]:
+            yield f"{self.quote(job)} is unfinished, so {RESUME}"
+        for job in self.grounds["partial_jobs"]:
+            yield f"{self.quote(job)} may lack trials, as it is partial"
 
-    def _decided(self, measure: MeasureName) -> str:
-        trailing = self.baseline if self.verdict == "better" else self.other
-        trials = trailing.scores.trials_on(self.seeds)
-        timeouts = sum(t["exception"] == TIMEOUT and t["reward"] != 1 for t in trials)
-        doubt = (
-            f"; but {trailing.name} timed out in {timeouts} of the trials that it lost, "
-            "as it also would if its provider hung"
-        )
+    def _interrupted(self, as_they_stand: Reading) -> str:
+        rows = self.other, self.baseline
+        counts = count_exceptions(rows, self.seeds, itemgetter("interrupted"), self.quote)
+        # The flag would not give this reading where a trial errored, as that stays interrupted.
+        how = "errored ones as 0" if self.has_errors else "`--blame-agent NAME` for each exception"
         return (
-            f"{self._claim(self.verdict, measure)}: {self._scope()}, {self._leads(measure)}, "
-            f"which is unlikely to be chance{doubt if timeouts else ''}."
+            f"The verdict depends on trials that an outage may have interrupted ({counts}), "
+            f"so run them again only if an outage did, {AS_THE_MANUAL_SAYS}; "
+            "if you know that they are the agents' own faults, then as the trials stand, "
+            f"with {how}, {self._claim(**as_they_stand)}."
         )
 
     def _undecided(self) -> str:
@@ -71,12 +70,26 @@ class _Sentence:
         leads = f"by the {SOLVED.name}, {solved}"
         if reward != solved:
             leads += f", and by the {REWARD.name}, {reward}"
-        reasons = dict.fromkeys(  # with no half marks, both measures give the same one
-            f"; p = {lead['p']:.3g} is not enough, as {_SHORTFALLS[lead['shortfall']]}"
-            for lead in self.grounds["weak_leads"]
-        )
-        why = "".join(reasons) or ", which could be chance"
-        return f"No winner is clear {self._scope()}: {leads}{why}."
+        by_p = defaultdict(list)  # with no half marks, both measures give the same one
+        for lead in self.grounds["weak_leads"]:
+            by_p[f"p = {lead['p']:.3g}"].append(lead)
+        why = "".join(self._not_enough(p, alike) for p, alike in by_p.items())
+        return f"No winner is clear {self._scope()}: {leads}{why or ', which could be chance'}."
+
+    def _not_enough(self, p: str, leads: list[WeakLead]) -> str:
+        whose = " of the scored trials alone" if all(lead["scored_alone"] for lead in leads) else ""
+        reasons = dict.fromkeys(self._reason(lead["shortfall"]) for lead in leads)
+        return f"; {p}{whose} is not enough, as {', and as '.join(reasons)}"
+
+    def _reason(self, shortfall: Shortfall) -> str:
+        if shortfall == "mean_disagrees":
+            return "the row that leads on more seeds has no higher mean on that measure"
+        if shortfall == "solved_disagrees":
+            return f"the other row leads by the {SOLVED.name}, which comes first"
+        solved, reward = (f"p < {level(m, self.rows_compared):.3g}" for m in (SOLVED, REWARD))
+        if self.rows_compared == 1:
+            return f"the {REWARD.name} is a second look, and needs {reward}"
+        return f"{self.with_rows}, the {SOLVED.name} needs {solved} and the {REWARD.name} {reward}"
 
     def _claim(self, verdict: Verdict, measure: MeasureName | None) -> str:
         if not measure:
@@ -93,12 +106,6 @@ class _Sentence:
         found = self.counts["solved"] if measure == SOLVED.name else self.counts
         ours, theirs = found["better"], found["worse"]
         return f"{self.other.name} leads on {ours} and {self.baseline.name} on {theirs}"
-
-    def _interruptions(self, side: Row) -> str:
-        trials = filter(is_interrupted, side.scores.trials_on(self.seeds))
-        counts = Counter(trial["exception"] or "errored" for trial in trials)
-        found = ", ".join(f"{count} {self.quote(name)}" for name, count in counts.most_common())
-        return f"{found or 'none'} for {side.name}"
 
 
 def verdict_sentences(summary: Summary, names: list[str], quote: Quote) -> Iterator[str]:

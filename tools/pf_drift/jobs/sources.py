@@ -16,13 +16,6 @@ from pf_drift.jobs.trial import Trial
 _FROM_THE_HUB = ".sources"  # Harbor downloads a source to JOBS/.sources/<id>/<name>
 
 
-def partial_note(job: str) -> str:
-    return (
-        f"{job} is partial: it may lack trials that cannot be counted, as it comes from "
-        "`harbor run --diff`, or from a regrade whose source is partial or cannot be found."
-    )
-
-
 def _job_id(folder: Path) -> str | None:
     with suppress(*DAMAGE, OSError):
         return str(lookup(read_if_there(folder / "result.json"), "id", str, required=True))

@@ -1,14 +1,14 @@
 """Sum up Harbor jobs: a row for each job, kind and configuration of an agent, and comparisons."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
 from pf_drift.jobs.compare import compare
 from pf_drift.jobs.redact import Redactor
-from pf_drift.jobs.scores import SOLVED
+from pf_drift.jobs.scores import SOLVED, is_interrupted
 from pf_drift.jobs.sources import read_jobs
 from pf_drift.jobs.stats import by_seed, estimate
 from pf_drift.jobs.trial import Trial
@@ -29,7 +29,18 @@ def _outcome(trial: Trial) -> TrialToOpen:
     }
 
 
-def summarize_agent(trials: list[Trial], redactor: Redactor) -> AgentRow:
+def _entry(trial: Trial, blamed: Collection[str]) -> TrialEntry:
+    return TrialEntry(
+        **_outcome(trial),
+        seed=trial.seed,
+        task_checksum=trial.task_checksum,
+        interrupted=is_interrupted(trial.reward, trial.exception, blamed),
+    )
+
+
+def summarize_agent(
+    trials: list[Trial], redactor: Redactor, blamed: Collection[str] = ()
+) -> AgentRow:
     first, scored = trials[0], [trial for trial in trials if trial.rewards]
     costs = [trial.cost_usd for trial in trials if trial.cost_usd is not None]
 
@@ -57,12 +68,13 @@ def summarize_agent(trials: list[Trial], redactor: Redactor) -> AgentRow:
         "mean_tokens": _mean_of(trial.tokens for trial in scored),
         "mean_cost_usd": _mean_of(trial.cost_usd for trial in scored),
         "mean_agent_seconds": _mean_of(trial.agent_seconds for trial in scored),
+        "scored_with_tokens": sum(trial.tokens is not None for trial in scored),
+        "scored_with_cost": sum(trial.cost_usd is not None for trial in scored),
+        "scored_with_seconds": sum(trial.agent_seconds is not None for trial in scored),
         "total_cost_usd": sum(costs) if costs else None,
         "trials_with_cost": len(costs),
         "to_open": [entry for entry in map(_outcome, trials) if entry["reward"] != 1],
-        "trials": [
-            TrialEntry(**_outcome(t), seed=t.seed, task_checksum=t.task_checksum) for t in trials
-        ],
+        "trials": [_entry(trial, blamed) for trial in trials],
     }
 
 
@@ -78,7 +90,7 @@ def _split_by_version(trials: list[Trial]) -> list[list[Trial]]:
     return [groups[version] for version in sorted(groups)]
 
 
-def summarize(paths: list[Path], redactor: Redactor) -> Summary:
+def summarize(paths: list[Path], redactor: Redactor, blamed: Collection[str] = ()) -> Summary:
     jobs = read_jobs(paths)
     groups, seen = defaultdict(list), set()
     for place, job in enumerate(jobs.values()):
@@ -90,15 +102,22 @@ def summarize(paths: list[Path], redactor: Redactor) -> Summary:
                 key = place, trial.agent, trial.model or "", settings, trial.kind, config
                 groups[key].append(trial)
     by_row = [trials for key in sorted(groups) for trials in _split_by_version(groups[key])]
-    rows = [summarize_agent(trials, redactor) for trials in by_row]
-    unfinished_jobs = {str(given) for given, job in jobs.items() if job.finished < job.planned}
+    rows = [summarize_agent(trials, redactor, blamed) for trials in by_row]
+    unfinished = {
+        str(given): job.planned - job.finished
+        for given, job in jobs.items()
+        if job.finished < job.planned
+    }
+    partial = [str(given) for given, job in jobs.items() if job.is_partial]
     return {
         "job": str(paths[0]),
         "jobs": [str(given) for given in jobs],
         "agents": rows,
-        "comparisons": list(compare(by_row, rows, unfinished_jobs)),
+        "comparisons": list(compare(by_row, rows, unfinished, partial)),
         "other_tasks": len({trial for job in jobs.values() for trial in job.other_tasks}),
-        "unfinished": sum(job.planned - job.finished for job in jobs.values()),
+        "unfinished": sum(unfinished.values()),
+        "unfinished_by_job": unfinished,
         "unfinished_trials": [str(path) for job in jobs.values() for path in job.started],
-        "partial_jobs": [str(given) for given, job in jobs.items() if job.is_partial],
+        "partial_jobs": partial,
+        "blamed_on_agent": list(dict.fromkeys(blamed)),
     }

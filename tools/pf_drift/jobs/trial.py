@@ -61,6 +61,12 @@ def _amount(result: dict[str, Any], *keys: str) -> float | None:
     return sum(known) if known else None
 
 
+def _tokens_and_cost(result: dict[str, Any]) -> tuple[float | None, float | None]:
+    tokens, cost = _amount(result, "n_input_tokens", "n_output_tokens"), _amount(result, "cost_usd")
+    # Some agents write their usage only at the end, and so record 0 if they are cut off.
+    return (None, cost or None) if tokens == 0 else (tokens, cost)
+
+
 def _agent_seconds(result: dict[str, Any]) -> float | None:
     start, end = (lookup(result, f"agent_execution.{k}_at", str) for k in ("started", "finished"))
     if start is None or end is None:
@@ -131,6 +137,7 @@ def read_trial(folder: Path, result: dict[str, Any], job_lock: Conditions) -> Tr
     model = "/".join(filter(None, parts)) or None
     seed, kind = seed_and_kind(result.get("task_name", ""))
     settings = lookup(result, "config.agent.kwargs", dict) or {}
+    tokens, cost_usd = _tokens_and_cost(result)
     return Trial(
         job=str(folder.parent),
         name=str(folder),
@@ -143,8 +150,8 @@ def read_trial(folder: Path, result: dict[str, Any], job_lock: Conditions) -> Tr
         seed=seed,
         kind=kind,
         settings=_in_key_order(settings),
-        tokens=_amount(result, "n_input_tokens", "n_output_tokens"),
-        cost_usd=_amount(result, "cost_usd"),
+        tokens=tokens,
+        cost_usd=cost_usd,
         agent_seconds=_agent_seconds(result),
         version=lookup(result, "agent_info.version", str),
         config=_read_config(result, {"name": agent, "model_name": model}),
