@@ -72,11 +72,11 @@ def export_for_docker(pf_drift):
 
 @pytest.fixture(scope="session")
 def run_job(harbor, tmp_path_factory):
-    def run(path, *args):
+    def run(path, *args, **more_env):
         jobs = tmp_path_factory.mktemp("jobs")
         # Without --no-delete, each trial builds its image twice.
         flags = "-q", "-y", "--no-delete", "-n", "1", "--job-name", "job"
-        harbor("run", "-p", path, "-o", jobs, *flags, *args)
+        harbor("run", "-p", path, "-o", jobs, *flags, *args, **more_env)
         return jobs / "job"
 
     return run

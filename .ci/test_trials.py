@@ -18,7 +18,7 @@ from pf_drift.jobs.scores import AGENTS_OWN
 from pf_drift.task import TASK, generate
 
 from jobs import summary_of
-from recipes import line_with, run_gate_recipe
+from recipes import assert_output_is_real, line_with, run_gate_recipe
 
 PODMAN = "-e", "offline_podman:OfflinePodman"
 REPORT = "artifacts/app/output/drift.json"
@@ -49,6 +49,17 @@ SCRIPTS = {
     "pipe": "mkfifo /app/output/drift.json\n",
     "unreachable": None,
 }
+OWN_AGENT = """
+import asyncio
+from harbor.agents.nop import NopAgent
+
+class Mine(NopAgent):
+    def version(self):
+        return "{version}"
+
+    async def run(self, *args, **kwargs):
+        await asyncio.sleep({seconds})
+"""
 
 
 def result_of(trial):
@@ -81,6 +92,12 @@ def make_errored(trial, exception):
     result = result_of(trial) | {"reward_valid": False, "verifier_result": None}
     result["exception_info"] = outage | {"occurred_at": result["finished_at"]}
     (trial / "result.json").write_text(json.dumps(result))
+
+
+def check_out_agent(folder, version, seconds=0):
+    """Write `mine:Mine`, which only waits, and give the environment in which Harbor finds it."""
+    (folder / "mine.py").write_text(OWN_AGENT.format(version=version, seconds=seconds))
+    return {"PYTHONPATH": str(folder)}
 
 
 def assert_no_report(trial):
@@ -129,7 +146,7 @@ print(*(name for name, policy in ERROR_POLICIES.items() if policy.has_valid_rewa
 """
     python = Path(shutil.which("harbor")).with_name("python")
     kept = set(check_output([python, "-c", script], text=True).split())
-    assert kept == AGENTS_OWN | {"NonZeroAgentExitCodeError"}  # which may be an outage
+    assert kept == AGENTS_OWN | {"AgentTimeoutError", "NonZeroAgentExitCodeError"}  # or an outage's
 
 
 @pytest.fixture(scope="module")
@@ -185,6 +202,51 @@ def manuals_jobs(export_for_docker, as_typed, tmp_path_factory):
         line = line_with(f"-a {agent} -o ../jobs --job-name")
         as_typed(f"{line} -q -y --no-delete -n 2", home / "clone")
     return home / "jobs/nop", home / "jobs/oracle"
+
+
+def test_the_manuals_comparison_is_real(manuals_jobs):
+    clone = manuals_jobs[0].parents[1] / "clone"
+    assert_output_is_real("docs/report.md", "report", clone, Path(os.environ["PF_DRIFT"]).parent)
+
+
+def test_a_diff_that_loses_every_seed_gets_no_winner(manuals_jobs, run_job, pf_drift, tmp_path):
+    nop, oracle = manuals_jobs
+    errored = shutil.copytree(nop, tmp_path / "errored")
+    for trial in trials_of(errored):
+        make_errored(trial, "ApiError")
+    diff = run_job(nop.parents[1] / "pf-dataset", "-a", "nop", "--diff", errored)
+    [comparison] = json.loads(pf_drift("report", oracle, diff, "--json").stdout)["comparisons"]
+    assert (comparison["worse"], comparison["verdict"]) == (6, "interrupted")
+    assert comparison["grounds"]["partial_jobs"] == [str(diff)]
+
+
+def test_a_timeout_that_lost_is_interrupted_unless_it_is_blamed(
+    run_job, seed_2, pf_drift, tmp_path
+):
+    env = check_out_agent(tmp_path, "1", seconds=600)
+    job = run_job(seed_2, "-a", "mine:Mine", "--agent-timeout-multiplier", "0.002", **env)
+    for flags, is_interrupted in ([], True), (["--blame-agent", "AgentTimeoutError"], False):
+        [trial] = json.loads(pf_drift("report", job, "--json", *flags).stdout)["agents"][0][
+            "trials"
+        ]
+        assert (trial["reward"], trial["exception"]) == (0, "AgentTimeoutError")
+        assert trial["interrupted"] is is_interrupted
+
+
+def test_a_baseline_that_is_resumed_under_another_version_fails_the_gate(
+    harbor, run_job, seed_2, pf_drift, tmp_path
+):
+    env = check_out_agent(tmp_path, "aaaaaaa")
+    baseline = run_job(seed_2, "-a", "mine:Mine", "-k", "2", **env)
+    check_out_agent(tmp_path, "bbbbbbb")
+    candidate = run_job(seed_2, "-a", "mine:Mine", **env)
+    gate = partial(pf_drift, "report", baseline, candidate, "--max-drop", "0.1", "--markdown")
+    assert gate().returncode == 0
+    make_errored(trials_of(baseline)[0], "ApiError")
+    harbor("job", "resume", "-p", baseline, "-f", "ApiError", **env)
+    mixed = gate()
+    assert mixed.returncode == 1
+    assert "**FAILED:** the first job has 2 baselines" in mixed.stdout
 
 
 def test_a_job_started_as_the_manual_types_it_resumes_from_another_folder(

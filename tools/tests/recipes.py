@@ -28,3 +28,16 @@ def run_recipe(script, folder, bin_folder, **variables):
 def run_gate_recipe(folder, bin_folder):
     """On the two jobs in `folder/jobs`."""
     return run_recipe(line_with("--max-drop"), folder / "clone", bin_folder, job="candidate")
+
+
+def assert_output_is_real(page, name, folder, bin_folder):
+    """A page's example of a command, but for timings and the random end of a trial's name."""
+
+    def steady(text):
+        return re.sub(r"(?m)[\d.]+ s$|__\w+", "", text)
+
+    example = rf"(?s)```console\n\$ (pf-drift {name} .*?)\n(.*?)```"
+    [(command, shown)] = re.findall(example, (TASK / page).read_text())
+    done = run_recipe(command, folder, bin_folder)
+    assert done.returncode == 0, done.stderr
+    assert steady(done.stdout) == steady(shown)

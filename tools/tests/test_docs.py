@@ -1,16 +1,21 @@
 """The README and the manual say what the code does."""
 
+import json
 import re
 import sys
 from pathlib import Path
 
 import pytest
+from pf_drift.jobs.phrases import AS_THE_MANUAL_SAYS
 from pf_drift.proof.blind import BLIND
 from pf_drift.task import TASK, cause_names
 from pf_drift.task.generate import KINDS
+from pf_drift.task.grading import METRICS
 from pf_drift.task.solve import solve
 
-from recipes import BLOCKS, line_with, run_recipe
+from example import write
+from jobs import NAME, trial
+from recipes import BLOCKS, assert_output_is_real, line_with, run_recipe
 
 README = (TASK / "README.md").read_text()
 MANUAL = {path.name: path.read_text() for path in TASK.glob("docs/*.md")}
@@ -23,16 +28,56 @@ def table_under(header):
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
-def less_timings(text):
-    return re.sub(r"(?m)[\d.]+ s$", "", text)
-
-
 @pytest.mark.parametrize("name", ["show", "try"])
 def test_the_readmes_output_is_real(name):
-    [(command, shown)] = re.findall(rf"(?s)```console\n\$ (pf-drift {name} .*?)\n(.*?)```", README)
-    done = run_recipe(command, TASK, Path(sys.executable).parent)
-    assert done.returncode == 0, done.stderr
-    assert less_timings(done.stdout) == less_timings(shown)
+    assert_output_is_real("README.md", name, TASK, Path(sys.executable).parent)
+
+
+def test_the_manuals_comparison_is_what_report_prints(tmp_path):
+    """On made-up jobs. The Harbor trials in .ci/ check it on real ones."""
+    timed = dict.fromkeys(["started_at", "finished_at"], "2026-01-01T00:00:00Z")
+    details = json.dumps({metric: {"causes": ["no_report"]} for metric in METRICS})
+    for agent, reward in ("nop", 0.0), ("oracle", 1.0):
+        folder = write(tmp_path / "jobs" / agent, {"result.json": '{"n_total_trials": 6}'})
+        for seed in range(101, 107):
+            result = trial(seed, reward, agent, f"{NAME}-messy-{seed}", agent_execution=timed)
+            files = {"result.json": json.dumps(result), "verifier/reward-details.json": details}
+            write(folder / f"pf-drift-messy-{seed}__a", files)
+    assert_output_is_real(
+        "docs/report.md", "report", tmp_path / "clone", Path(sys.executable).parent
+    )
+
+
+def anchors_of(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", re.sub(r"(?s)```.*?```", "", page.read_text()))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "name", ["README.md", "CHANGELOG.md", *map("docs/{}".format, sorted(MANUAL))]
+)
+def test_every_link_and_anchor_resolves(name):
+    page = TASK / name
+    links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text())
+    assert links
+    for path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
+
+
+def test_the_part_that_report_names_is_in_the_manual():
+    heading = AS_THE_MANUAL_SAYS.split('"')[1]
+    assert f"\n### {heading}\n" in MANUAL["run-your-agent.md"]
+
+
+def test_markdown_names_no_seed(job, report):
+    seeds = 424242001, 424242002
+    first = job("old", [trial(seed, 1) for seed in seeds], unfinished=1)
+    second = job("new", [trial(seeds[0], 0), trial(seeds[0], None)])
+    assert "424242" in report(first, second)[1]
+    assert "424242" not in "".join(report(first, second, "--markdown", "--max-drop=0")[1:])
 
 
 def test_the_readmes_loop_pays_an_agent_that_knows_only_its_prompt(capsys):
