@@ -22,8 +22,8 @@ def min_seeds(rows_compared: int) -> int:
     return next(seeds for seeds in count(1) if sign_test(seeds, 0) < level(SOLVED, rows_compared))
 
 
-def _clear_lead(lead: Contrast, level: float) -> Verdict | None:
-    if lead.p < level and lead.mean_agrees:
+def _clear_lead(lead: Contrast, under: float) -> Verdict | None:
+    if lead.p < under and lead.mean_agrees:
         return "better" if lead.better > lead.worse else "worse"
     return None
 
