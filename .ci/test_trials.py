@@ -226,9 +226,8 @@ def test_a_timeout_that_lost_is_interrupted_unless_it_is_blamed(
     env = check_out_agent(tmp_path, "1", seconds=600)
     job = run_job(seed_2, "-a", "mine:Mine", "--agent-timeout-multiplier", "0.002", **env)
     for flags, is_interrupted in ([], True), (["--blame-agent", "AgentTimeoutError"], False):
-        [trial] = json.loads(pf_drift("report", job, "--json", *flags).stdout)["agents"][0][
-            "trials"
-        ]
+        summary = json.loads(pf_drift("report", job, "--json", *flags).stdout)
+        [trial] = summary["agents"][0]["trials"]
         assert (trial["reward"], trial["exception"]) == (0, "AgentTimeoutError")
         assert trial["interrupted"] is is_interrupted
 

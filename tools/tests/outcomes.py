@@ -12,6 +12,7 @@ OUTAGE, TIMEOUT, ERRORED = (0, "BadGatewayError"), (0, "AgentTimeoutError"), (No
 OWN = 0, "ContextLengthExceededError"  # which no outage causes
 FOUR_OF_FIVE = [SOLVED] * 4 + [LOST]  # attempts at one seed
 INTERRUPTED = [OUTAGE, TIMEOUT, ERRORED, (0.5, "NonZeroAgentExitCodeError"), (None, None)]
+SWAPPED = {"better": "worse", "worse": "better"}  # a verdict, with its jobs in the other order
 
 
 def twenty(outcome, count, rest=SOLVED):

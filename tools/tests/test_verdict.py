@@ -9,9 +9,20 @@ from pf_drift.jobs.scores import AGENTS_OWN
 
 from example import write
 from jobs import DIFF, NOT_DOWNLOADED, summary_of, trial, with_manifests
-from outcomes import ALL, ERRORED, FOUR_OF_FIVE, HALF, LOST, OUTAGE, SOLVED, TIMEOUT, trials, twenty
+from outcomes import (
+    ALL,
+    ERRORED,
+    FOUR_OF_FIVE,
+    HALF,
+    LOST,
+    OUTAGE,
+    SOLVED,
+    SWAPPED,
+    TIMEOUT,
+    trials,
+    twenty,
+)
 
-SWAPPED = {"better": "worse", "worse": "better"}
 FIVE_OF_TEN, NINE_OF_ELEVEN = [SOLVED, LOST] * 5, [SOLVED] * 9 + [LOST] * 2
 
 

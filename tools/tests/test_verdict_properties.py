@@ -13,7 +13,7 @@ from pf_drift.jobs.stats import shares_won
 from pf_drift.jobs.verdict import decide
 from pf_drift.shapes import Verdict
 
-from outcomes import HALF, INTERRUPTED, LOST, OWN, SOLVED, row_of
+from outcomes import HALF, INTERRUPTED, LOST, OWN, SOLVED, SWAPPED, row_of
 
 alone_and_among_others = pytest.mark.parametrize("rows", [1, 3])
 
@@ -76,9 +76,7 @@ def test_swapping_the_jobs_swaps_better_and_worse_and_keeps_the_rest(pairs, rows
     seen = set()
     for old, new in pairs:
         seen.add(verdict := verdict_of(rows, old, new))
-        assert verdict_of(rows, new, old) == {"better": "worse", "worse": "better"}.get(
-            verdict, verdict
-        )
+        assert verdict_of(rows, new, old) == SWAPPED.get(verdict, verdict)
     assert seen == set(get_args(Verdict)) - {"no_common_seeds"}
 
 
@@ -86,10 +84,8 @@ def test_swapping_the_jobs_swaps_better_and_worse_and_keeps_the_rest(pairs, rows
 def test_no_rewards_for_the_interrupted_trials_change_another_verdict(pairs, rows):
     seen = set()
     for old, new in pairs:
-        if (
-            is_any_interrupted(old, new)
-            and (verdict := verdict_of(rows, old, new)) != "interrupted"
-        ):
+        verdict = verdict_of(rows, old, new)
+        if is_any_interrupted(old, new) and verdict != "interrupted":
             seen.add(verdict)
             assert {verdict_of(rows, *jobs) for jobs in with_any_rewards(old, new)} == {verdict}
     assert seen == {"better", "worse", "undecided", "too_few_seeds"}

@@ -15,9 +15,12 @@ from pf_drift.jobs.trial import Trial
 from pf_drift.shapes import AgentRow, Estimate, Summary, TrialEntry, TrialToOpen
 
 
-def _mean_of(figures: Iterable[float | None]) -> float | None:
-    known = [figure for figure in figures if figure is not None]
-    return sum(known) / len(known) if known else None
+def _recorded(figures: Iterable[float | None]) -> list[float]:
+    return [figure for figure in figures if figure is not None]
+
+
+def _mean_of(figures: list[float]) -> float | None:
+    return sum(figures) / len(figures) if figures else None
 
 
 def _outcome(trial: Trial) -> TrialToOpen:
@@ -42,7 +45,10 @@ def summarize_agent(
     trials: list[Trial], redactor: Redactor, blamed: Collection[str] = ()
 ) -> AgentRow:
     first, scored = trials[0], [trial for trial in trials if trial.rewards]
-    costs = [trial.cost_usd for trial in trials if trial.cost_usd is not None]
+    tokens = _recorded(trial.tokens for trial in scored)
+    costs = _recorded(trial.cost_usd for trial in scored)
+    seconds = _recorded(trial.agent_seconds for trial in scored)
+    all_costs = _recorded(trial.cost_usd for trial in trials)
 
     def rate(score: Callable[[dict[str, float]], float]) -> Estimate | None:
         seeds = by_seed((trial.seed, score(trial.rewards)) for trial in trials if trial.rewards)
@@ -65,14 +71,14 @@ def summarize_agent(
         "breaches_exact": rate(lambda rewards: rewards["breaches_exact"]),
         "causes": dict(Counter(cause for trial in trials for cause in trial.causes).most_common()),
         "exceptions": dict(Counter(t.exception for t in scored if t.exception).most_common()),
-        "mean_tokens": _mean_of(trial.tokens for trial in scored),
-        "mean_cost_usd": _mean_of(trial.cost_usd for trial in scored),
-        "mean_agent_seconds": _mean_of(trial.agent_seconds for trial in scored),
-        "scored_with_tokens": sum(trial.tokens is not None for trial in scored),
-        "scored_with_cost": sum(trial.cost_usd is not None for trial in scored),
-        "scored_with_seconds": sum(trial.agent_seconds is not None for trial in scored),
-        "total_cost_usd": sum(costs) if costs else None,
-        "trials_with_cost": len(costs),
+        "mean_tokens": _mean_of(tokens),
+        "mean_cost_usd": _mean_of(costs),
+        "mean_agent_seconds": _mean_of(seconds),
+        "scored_with_tokens": len(tokens),
+        "scored_with_cost": len(costs),
+        "scored_with_seconds": len(seconds),
+        "total_cost_usd": sum(all_costs) if all_costs else None,
+        "trials_with_cost": len(all_costs),
         "to_open": [entry for entry in map(_outcome, trials) if entry["reward"] != 1],
         "trials": [_entry(trial, blamed) for trial in trials],
     }
