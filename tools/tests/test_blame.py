@@ -9,6 +9,7 @@ from outcomes import ALL, ERRORED, HALF, LOST, OUTAGE, OWN, SOLVED, TIMEOUT, tri
 
 BLAME = "--blame-agent", "AgentTimeoutError"
 HALF_TIMEOUT, ERRORED_TIMEOUT = (0.5, "AgentTimeoutError"), (None, "AgentTimeoutError")
+CRASH = 0, "NonZeroAgentExitCodeError"
 HINT = "; `--blame-agent NAME` is for an exception that you know to be the agent's own"
 
 
@@ -74,6 +75,26 @@ def test_the_gate(jobs, report, case):
             *figures
         )
         assert (status, err.partition(" for old")[0]) == (bool(figures), reason or "")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "excess"),
+    [
+        (twenty(TIMEOUT, 6), twenty(CRASH, 6), 0.3),
+        ([TIMEOUT] * 3 + [CRASH] * 3 + [SOLVED] * 14, twenty(LOST, 6), 0.3),
+        ([TIMEOUT] * 5 + [CRASH] + [SOLVED] * 14, [TIMEOUT] + [CRASH] * 5 + [SOLVED] * 14, 0.2),
+    ],
+)
+def test_each_names_excess_is_added_and_none_offsets_another(jobs, report, old, new, excess):
+    status, _, err = report(*jobs(old, new), "--max-drop=0.1", *BLAME, "--blame-agent", CRASH[1])
+    assert (status, err.count(f"so a share of {excess} counts as solved for old\n")) == (1, 2)
+
+
+def test_the_excess_counts_for_the_reward_too(jobs, report):
+    both = jobs([TIMEOUT] * 6 + [HALF] * 14, [SOLVED] * 6 + [LOST] * 14)
+    status, _, err = report(*both, "--max-drop=0.1", *BLAME)
+    assert (status, err.count("\n")) == (1, 1)
+    assert err.startswith("FAILED: new has a mean reward of 0.3 against 0.65 for old")
 
 
 @pytest.mark.parametrize(("outcome", "status"), [(OWN, 0), (OUTAGE, 1)])

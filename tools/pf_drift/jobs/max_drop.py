@@ -63,9 +63,17 @@ def _is_blamed_0(trial: TrialEntry) -> bool:
     return is_own_0 and trial["exception"] not in (None, *AGENTS_OWN)
 
 
-def _share_blamed(row: Row, seeds: set[int]) -> Fraction:
-    marks = by_seed((t["seed"], float(_is_blamed_0(t))) for t in row.scores.trials_on(seeds))
+def _share_blamed(row: Row, seeds: set[int], name: str | None) -> Fraction:
+    trials = row.scores.trials_on(seeds)
+    marks = by_seed((t["seed"], float(t["exception"] == name and _is_blamed_0(t))) for t in trials)
     return mean_over(seeds, marks, float)
+
+
+def _excess(baseline: Row, row: Row, seeds: set[int]) -> Fraction:
+    """The baseline's extra share of each blamed exception, added up. None offsets another."""
+    names = {t["exception"] for t in baseline.scores.trials_on(seeds) if _is_blamed_0(t)}
+    gaps = (_share_blamed(baseline, seeds, n) - _share_blamed(row, seeds, n) for n in names)
+    return Fraction(sum(gap for gap in gaps if gap > 0))
 
 
 def _allowances(baseline: Row, row: Row, seeds: set[int], excess: Fraction, quote: Quote) -> str:
@@ -92,7 +100,7 @@ def _drops(baseline: Row, row: Row, max_drop: Fraction, quote: Quote) -> Iterato
     if not (seeds := baseline.scores.seeds & row.scores.seeds):
         return
     # A --blame-agent that is left in a script must not let a later outage lower the bar.
-    excess = max(_share_blamed(baseline, seeds) - _share_blamed(row, seeds), Fraction(0))
+    excess = _excess(baseline, row, seeds)
     for measure in SOLVED, REWARD:
         before = mean_over(seeds, baseline.scores.at_best, measure.score) + excess
         after = mean_over(seeds, row.scores.at_worst, measure.score)
