@@ -113,7 +113,7 @@ def _show(args: Namespace) -> int:
 
 
 def _what_to_grade(args: Namespace) -> tuple[submission.Source, Problem, list[str]]:
-    """The report that FILE stands for, its problem, and a line if it ended in an exception."""
+    """The report that FILE stands for, its problem, and any line on how its trial ended."""
     path = Path(args.file)
     if args.seed is None or is_job(path):
         report, seed, kind, ending = find_report(path)

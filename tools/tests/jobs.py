@@ -5,6 +5,7 @@ from uuid import uuid4
 
 from pf_drift.jobs.redact import Redactor
 from pf_drift.jobs.summary import summarize
+from pf_drift.task.grading import METRICS
 
 from example import write
 
@@ -41,6 +42,11 @@ def write_job(folder, trials, unfinished=0, locks=()):
 
 def with_manifests(folder, places, manifest=NOT_DOWNLOADED):
     return write(folder, {f"t{n:05}__a/artifacts/manifest.json": manifest for n in places})
+
+
+def with_cause(folder, places, cause):
+    details = json.dumps({metric: {"causes": [cause]} for metric in METRICS})
+    return write(folder, {f"t{n:05}__a/verifier/reward-details.json": details for n in places})
 
 
 def summary_of(*jobs):

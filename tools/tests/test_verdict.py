@@ -146,7 +146,10 @@ def test_a_report_that_was_not_downloaded_is_scored_and_picks_no_winner(jobs, re
     assert summary["agents"][1]["mean_reward"]["value"] == 0.25
     assert "exceptions in scored trials: report_not_collected 6\n" in report(first, second)[1]
     assert main(["grade", str(second / "t00000__a")]) == 0
-    assert "report_not_collected, and Harbor scored it" in capsys.readouterr().out.splitlines()[0]
+    assert capsys.readouterr().out.splitlines()[0] == (
+        "note: the trial's report could not be downloaded, which `pf-drift report` calls "
+        "report_not_collected, and Harbor scored it 0"
+    )
 
 
 @pytest.mark.parametrize(

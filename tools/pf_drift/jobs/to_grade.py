@@ -1,26 +1,45 @@
 """Find the report in a trial's folder, for `grade`."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pf_drift.errors import UsageError
 from pf_drift.jobs.harbor_json import lookup, reading
 from pf_drift.jobs.read import is_job
-from pf_drift.jobs.trial import REPORT, TASK_NAME, is_scored, read_exception, seed_and_kind
+from pf_drift.jobs.trial import (
+    REPORT,
+    TASK_NAME,
+    is_scored,
+    read_causes,
+    read_exception,
+    seed_and_kind,
+)
 from pf_drift.task import generate
+
+# What was seen, for each exception that `report` gives and Harbor does not.
+_SEEN = {
+    "report_not_collected": "the trial's report could not be downloaded",
+    "no_reply_recorded": "the trial left no report and recorded no output tokens",
+}
 
 
 class ReportToGrade(NamedTuple):
     path: Path
     seed: int
     kind: str
-    ending: list[str]  # a line, if its trial ended in an exception
+    ending: list[str]  # a line, if `report` gives its trial an exception
 
 
 def _ending(folder: Path, result: dict[str, Any]) -> list[str]:
-    if not (exception := read_exception(folder, result)):
+    causes = []
+    with suppress(UsageError, OSError):  # grading a report again needs no verifier's file
+        causes = read_causes(folder)
+    if not (exception := read_exception(folder, result, causes)):
         return []
+    if seen := _SEEN.get(exception):
+        return [f"{seen}, which `pf-drift report` calls {exception}, and Harbor scored it 0"]
     outcome = "scored it all the same" if is_scored(result) else "did not score it"
     return [f"the trial ended in the exception {exception}, and Harbor {outcome}"]
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -74,7 +75,7 @@ def _agent_seconds(result: dict[str, Any]) -> float | None:
     return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
 
 
-def _read_causes(folder: Path, lost: list[str]) -> list[str]:
+def read_causes(folder: Path, lost: Sequence[str] = _METRICS) -> list[str]:
     path = folder / "verifier/reward-details.json"
     with reading(path, "a verifier's file"):
         details = read_if_whole(path) if lost else {}
@@ -107,12 +108,23 @@ def _is_download_failed(folder: Path) -> bool:
     return False
 
 
-def read_exception(folder: Path, result: dict[str, Any]) -> str | None:
-    """Harbor raises none where it cannot download the report, and scores the trial 0."""
+def _is_harbors_nop(result: dict[str, Any]) -> bool:
+    """A subclass inherits the name, and may call a model, so see what Harbor was asked to run."""
+    name, import_path = (lookup(result, f"config.agent.{k}", str) for k in ("name", "import_path"))
+    is_harbors = (name or import_path) in (None, "nop", "harbor.agents.nop:NopAgent")
+    return is_harbors and lookup(result, "agent_info.name", str) == "nop"
+
+
+def read_exception(folder: Path, result: dict[str, Any], causes: list[str]) -> str | None:
+    """Harbor's, or else a name for a 0 that may hide a failed download or a swallowed outage."""
     exception: str | None = lookup(result, "exception_info.exception_type", str)
-    if exception or (lookup(result, "verifier_result.rewards", dict) or {}).get("reward") != 0:
+    rewards = lookup(result, "verifier_result.rewards", dict) or {}
+    if exception or rewards.get("reward") != 0 or not is_scored(result):
         return exception
-    return "report_not_collected" if _is_download_failed(folder) and is_scored(result) else None
+    if _is_download_failed(folder):
+        return "report_not_collected"
+    is_silent = "no_report" in causes and not _amount(result, "n_output_tokens")
+    return "no_reply_recorded" if is_silent and not _is_harbors_nop(result) else None
 
 
 def _read_config(result: dict[str, Any], known: dict[str, object]) -> dict[str, object]:
@@ -132,6 +144,7 @@ def seed_and_kind(task_name: str) -> tuple[int, str]:
 
 def read_trial(folder: Path, result: dict[str, Any], job_lock: Conditions) -> Trial:
     rewards = _read_rewards(folder, result)
+    causes = read_causes(folder, [m for m in _METRICS if rewards and not rewards[m]])
     agent = lookup(result, "agent_info.name", str, required=True)
     parts = (lookup(result, f"agent_info.model_info.{key}", str) for key in ("provider", "name"))
     model = "/".join(filter(None, parts)) or None
@@ -144,8 +157,8 @@ def read_trial(folder: Path, result: dict[str, Any], job_lock: Conditions) -> Tr
         agent=agent,
         model=model,
         rewards=rewards,
-        causes=_read_causes(folder, [m for m in _METRICS if rewards and not rewards[m]]),
-        exception=read_exception(folder, result),
+        causes=causes,
+        exception=read_exception(folder, result, causes),
         id=lookup(result, "id", str),
         seed=seed,
         kind=kind,
