@@ -88,7 +88,7 @@ class AgentRow(TypedDict):
     # How many scored trials have each.
     causes: dict[str, int]
     exceptions: dict[str, int]
-    # Per scored trial that records one. Tokens are input plus output, and 0 is no record.
+    # Per scored trial that records one. Tokens are input plus output. A usage of 0 is no record.
     mean_tokens: float | None
     mean_cost_usd: float | None
     mean_agent_seconds: float | None

@@ -47,17 +47,34 @@ def test_the_total_cost_includes_errored_trials(job, report):
         ) == ["at least $5.1000, recorded by 2 of 3 trials"]
 
 
+def test_a_model_with_no_price_does_not_look_free(job, report):
+    folder = job("j", [trial(1, 1, agent_result={"n_input_tokens": 400_000, "cost_usd": 0.0})])
+    out = report(folder)[1]
+    assert "  per scored trial: 400,000 tokens\n" in out
+    assert "$" not in out
+    [row] = summary_of(folder)["agents"]
+    assert (row["mean_cost_usd"], row["total_cost_usd"]) == (None, None)
+
+
+def test_a_timeout_with_a_cost_of_0_does_not_lower_the_mean(job, report):
+    cut_off = {"exception_info": {"exception_type": "AgentTimeoutError"}}
+    paid, unpaid = ({"agent_result": {"cost_usd": cost}} for cost in (0.5, 0))
+    folder = job("j", [trial(1, 1, **paid), trial(2, 0, **unpaid, **cut_off)])
+    assert "  per scored trial: $0.5000 (on 1 of 2 trials)\n" in report(folder)[1]
+
+
 @pytest.mark.parametrize(
     ("tokens", "cost", "figures", "with_cost"),
     [
         (0, None, "100,000 tokens (on 1 of 2 trials), $0.4000 (on 1 of 2 trials)", 1),
         (0, 0, "100,000 tokens (on 1 of 2 trials), $0.4000 (on 1 of 2 trials)", 1),
         (0, 0.2, "100,000 tokens (on 1 of 2 trials), $0.3000", 2),
-        (50_000, 0, "75,000 tokens, $0.2000", 2),
+        (None, 0, "100,000 tokens (on 1 of 2 trials), $0.4000 (on 1 of 2 trials)", 1),
+        (50_000, 0, "75,000 tokens, $0.4000 (on 1 of 2 trials)", 1),
         (50_000, None, "75,000 tokens, $0.4000 (on 1 of 2 trials)", 1),
     ],
 )
-def test_0_tokens_are_no_record_and_a_figure_says_if_it_rests_on_some_trials(
+def test_0_is_no_record_and_a_figure_says_if_it_rests_on_some_trials(
     job, report, tokens, cost, figures, with_cost
 ):
     def used(tokens, cost):

@@ -54,18 +54,12 @@ class Trial:
 
 
 def _amount(result: dict[str, Any], *keys: str) -> float | None:
-    """The sum of those of the agent's figures that Harbor has."""
-    figures = [lookup(result, f"agent_result.{key}", int, float) for key in keys]
-    known = [float(figure) for figure in figures if figure is not None]
-    if not math.isfinite(sum(known)):
+    """The sum of these figures of the agent's usage, or None where it recorded none."""
+    total = sum(float(lookup(result, f"agent_result.{key}", int, float) or 0) for key in keys)
+    if not math.isfinite(total):
         raise ValueError(f"agent_result.{keys[0]} is not finite")
-    return sum(known) if known else None
-
-
-def _tokens_and_cost(result: dict[str, Any]) -> tuple[float | None, float | None]:
-    tokens, cost = _amount(result, "n_input_tokens", "n_output_tokens"), _amount(result, "cost_usd")
-    # Some agents write their usage only at the end, and so record 0 if they are cut off.
-    return (None, cost or None) if tokens == 0 else (tokens, cost)
+    # Some agents write 0 if they are cut off, or cannot price their model.
+    return total or None
 
 
 def _agent_seconds(result: dict[str, Any]) -> float | None:
@@ -150,7 +144,6 @@ def read_trial(folder: Path, result: dict[str, Any], job_lock: Conditions) -> Tr
     model = "/".join(filter(None, parts)) or None
     seed, kind = seed_and_kind(result.get("task_name", ""))
     settings = lookup(result, "config.agent.kwargs", dict) or {}
-    tokens, cost_usd = _tokens_and_cost(result)
     return Trial(
         job=str(folder.parent),
         name=str(folder),
@@ -163,8 +156,8 @@ def read_trial(folder: Path, result: dict[str, Any], job_lock: Conditions) -> Tr
         seed=seed,
         kind=kind,
         settings=_in_key_order(settings),
-        tokens=tokens,
-        cost_usd=cost_usd,
+        tokens=_amount(result, "n_input_tokens", "n_output_tokens"),
+        cost_usd=_amount(result, "cost_usd"),
         agent_seconds=_agent_seconds(result),
         version=lookup(result, "agent_info.version", str),
         config=_read_config(result, {"name": agent, "model_name": model}),
