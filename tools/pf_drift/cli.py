@@ -22,7 +22,7 @@ from pf_drift.jobs.labels import Labels, labels
 from pf_drift.jobs.read import is_job
 from pf_drift.jobs.redact import Redactor
 from pf_drift.jobs.render import render_markdown, render_text
-from pf_drift.jobs.summary import summarize
+from pf_drift.jobs.summary import scored_exceptions, summarize
 from pf_drift.jobs.to_grade import find_report
 from pf_drift.problem import Problem
 from pf_drift.shapes import Summary
@@ -76,13 +76,22 @@ def _print_and_gate(
     return 1 if failures else 0
 
 
+def _note_unknown_names(flag: str, given: list[str], known: set[str], lack: str) -> None:
+    """It is no error, as a script may give the same names for every job."""
+    for name in sorted(set(given) - known):
+        longer = ", ".join(sorted(other for other in known if other.startswith(name)))
+        hint = f"; these start with it: {longer}" if longer else ""
+        _complain(f"pf-drift: {flag} {name}: {lack} of this name{hint}")
+
+
 def _report(args: Namespace) -> int:
     redactor = Redactor(args.show)
     summary = summarize(args.jobs, redactor, args.blame_agent)
     if args.max_drop is not None and len(summary["jobs"]) < 2:
         raise UsageError("--max-drop needs two different jobs or more, with the baseline first")
-    for note in redactor.note_unknown_names():
-        _complain(f"pf-drift: {note}")
+    _note_unknown_names("--show", args.show, redactor.names_seen, "no row has a setting")
+    lack = "no scored trial has an exception"
+    _note_unknown_names("--blame-agent", args.blame_agent, scored_exceptions(summary), lack)
     named = labels(summary["agents"], redactor.names_seen.intersection(args.show))
     return _print_and_gate(summary, named, lambda: render_text(summary, named), args)
 

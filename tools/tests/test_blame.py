@@ -10,6 +10,7 @@ from outcomes import ALL, ERRORED, HALF, LOST, OUTAGE, OWN, SOLVED, TIMEOUT, tri
 BLAME = "--blame-agent", "AgentTimeoutError"
 HALF_TIMEOUT, ERRORED_TIMEOUT = (0.5, "AgentTimeoutError"), (None, "AgentTimeoutError")
 CRASH = 0, "NonZeroAgentExitCodeError"
+UNUSED = f"pf-drift: {' '.join(BLAME)}: no scored trial has an exception of this name\n"
 HINT = "; `--blame-agent NAME` is for an exception that you know to be the agent's own"
 
 
@@ -74,7 +75,8 @@ def test_the_gate(jobs, report, case):
         reason = figures and "FAILED: new has a fully solved share of {} against {}".format(
             *figures
         )
-        assert (status, err.partition(" for old")[0]) == (bool(figures), reason or "")
+        failures = err.removeprefix(UNUSED)
+        assert (status, failures.partition(" for old")[0]) == (bool(figures), reason or "")
 
 
 @pytest.mark.parametrize(
@@ -145,12 +147,31 @@ def test_a_reason_counts_both_sorts_of_exception_on_each_side(
 
 
 def test_text_and_markdown_give_the_names_once_and_as_text(job, report):
-    folder, flags = job("j", trials("a", [SOLVED])), (*BLAME, "--blame-agent=<b>\n@x", *BLAME)
+    folder = job("j", trials("a", [TIMEOUT]) + trials("b", [(0, "<b>\n@x")]))
+    flags = *BLAME, "--blame-agent=<b>\n@x", *BLAME, "--blame-agent=NoSuchError"
     line = "\nCounted as the agent's own, by `--blame-agent`: {}, {}\n"
     assert line.format("AgentTimeoutError", r"<b>\n@x") in report(folder, *flags)[1]
     markdown = report(folder, *flags, "--markdown")[1]
     assert line.format("`AgentTimeoutError`", r"`<b>\n@x`") in markdown
     assert "--blame-agent" not in report(folder)[1]
+
+
+@pytest.mark.parametrize("form", [[], ["--markdown"]])
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [("AgentTimeout", "; these start with it: AgentTimeoutError"), (ERRORED[1], "")],
+)
+def test_a_name_that_no_scored_trial_has_gets_one_line_and_changes_nothing(
+    job, report, name, hint, form
+):
+    args = job("j", trials("a", [TIMEOUT, ERRORED])), *form
+    line = f"pf-drift: --blame-agent {name}: no scored trial has an exception of this name{hint}\n"
+    assert report(*args, *["--blame-agent", name] * 2) == (0, report(*args)[1], line)
+
+
+def test_the_json_keeps_a_name_that_no_scored_trial_has(job, report):
+    _, out, err = report(job("j", trials("a", [SOLVED])), *BLAME, "--json")
+    assert (json.loads(out)["blamed_on_agent"], err) == ([TIMEOUT[1]], UNUSED)
 
 
 def test_try_has_no_such_flag(capsys):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
 # Harbor's own rule for a sensitive name, which spares `max_tokens`; and the environment.
@@ -48,13 +48,6 @@ class Redactor:
             if path in self._to_show:
                 found[shown] = json.loads(json.dumps(value), parse_constant=str)  # JSON has no NaN
         return found
-
-    def note_unknown_names(self) -> Iterator[str]:
-        """A line for each name to show that no row has had, as where a job left the default."""
-        for name in sorted(set(self._to_show) - self.names_seen):
-            longer = ", ".join(sorted(seen for seen in self.names_seen if seen.startswith(name)))
-            hint = f"; these start with it: {longer}" if longer else ""
-            yield f"--show {name}: no row has a setting of this name{hint}"
 
     def _value(self, name: str, value: object, marks: str | None) -> object:
         if _SENSITIVE.search(name):

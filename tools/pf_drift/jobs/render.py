@@ -7,6 +7,7 @@ from typing import Literal
 from pf_drift.jobs.labels import Labels
 from pf_drift.jobs.phrases import partial_note
 from pf_drift.jobs.sentences import verdict_sentences
+from pf_drift.jobs.summary import scored_exceptions
 from pf_drift.shapes import AgentRow, Comparison, Difference, Estimate, Summary, TrialToOpen
 from pf_drift.text import Quote, align, code, count_seeds, lines_to_text, markdown_table
 
@@ -103,7 +104,7 @@ def _closing(summary: Summary, labels: Labels, quote: Quote, partial: list[str])
     yield from (f"{number}: {quote(text)}" for number, text in labels.long_settings.items())
     if any("=<hidden " in text for text in [*labels.names, *labels.long_settings.values()]):
         yield "Values that may be secret are hidden. `--show NAME` spells one out."
-    if blamed := summary["blamed_on_agent"]:
+    if blamed := [n for n in summary["blamed_on_agent"] if n in scored_exceptions(summary)]:
         yield f"Counted as the agent's own, by `--blame-agent`: {', '.join(map(quote, blamed))}"
     yield from (partial_note(quote(job)) for job in partial)
     if summary["other_tasks"]:

@@ -84,6 +84,11 @@ def summarize_agent(
     }
 
 
+def scored_exceptions(summary: Summary) -> set[str]:
+    """The names that `--blame-agent` can apply to."""
+    return {name for row in summary["agents"] for name in row["exceptions"]}
+
+
 def _split_by_version(trials: list[Trial]) -> list[list[Trial]]:
     versions = {trial.version for trial in trials} - {"unknown"}
     # Harbor does not learn the version of an agent whose set-up failed.
