@@ -309,6 +309,11 @@ def test_every_gate_fails_on_missing_evidence_and_markdown_says_so_once(
 
 
 @pytest.mark.parametrize("gate", ["--fail-under=0", "--require-solved=0", "--max-drop=1"])
+def test_half_marks_with_an_exception_are_evidence(jobs, report, gate):
+    assert report(*jobs([SOLVED], [(0.5, "AgentTimeoutError")]), gate)[0] == 0
+
+
+@pytest.mark.parametrize("gate", ["--fail-under=0", "--require-solved=0", "--max-drop=1"])
 def test_every_gate_names_each_unfinished_job_once_and_says_to_resume_it(job, report, gate):
     jobs = job("old", old(ALL), 1), job("new", trials("a", ALL) + trials("b", ALL), 6)
     assert report(*jobs, gate)[2].splitlines() == [

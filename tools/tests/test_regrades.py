@@ -74,6 +74,11 @@ def test_a_diff_is_partial_and_so_is_its_regrade(job, gate, report):
     assert f"**FAILED:** `{again}` is partial" in out
 
 
+def test_markdown_with_no_gate_says_that_a_job_is_partial(job, report):
+    diff = regrade("diff", job("first", [trial(1, 1)]), action="diff")
+    assert f"\n\n`{diff}` is partial: it may lack trials" in report(diff, "--markdown")[1]
+
+
 def test_a_source_is_found_by_its_id_at_its_path_or_beside_the_job(job, gate, tmp_path):
     first = job("jobs/first", [trial(1, 1)])
     again = regrade("again", first)
