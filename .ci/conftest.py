@@ -35,9 +35,9 @@ def harbor():
 
 @pytest.fixture(scope="session")
 def as_typed():
-    def run(line, folder):
-        """A line of the manual, in a shell."""
-        done = run_recipe(line, folder, Path(os.environ["PF_DRIFT"]).parent, **HARBOR_ENV)
+    def run(script, folder):
+        """A line or a block of the manual, in a shell."""
+        done = run_recipe(script, folder, Path(os.environ["PF_DRIFT"]).parent, **HARBOR_ENV)
         assert done.returncode == 0, done.stdout + done.stderr
 
     return run

@@ -18,7 +18,7 @@ from pf_drift.jobs.scores import AGENTS_OWN
 from pf_drift.task import TASK, generate
 
 from jobs import summary_of
-from recipes import assert_output_is_real, line_with, run_gate_recipe
+from recipes import assert_output_is_real, block_with, line_with, run_gate_recipe
 
 PODMAN = "-e", "offline_podman:OfflinePodman"
 REPORT = "artifacts/app/output/drift.json"
@@ -57,7 +57,8 @@ class Mine(NopAgent):
     def version(self):
         return "{version}"
 
-    async def run(self, *args, **kwargs):
+    async def run(self, instruction, environment, context):
+        context.n_output_tokens = 1  # so that its 0 is its own
         await asyncio.sleep({seconds})
 """
 
@@ -253,7 +254,7 @@ def test_a_job_started_as_the_manual_types_it_resumes_from_another_folder(
 ):
     nop, _ = manuals_jobs
     make_errored(trials_of(nop)[0], "AuthenticationError")
-    as_typed(line_with("job resume").replace("../jobs/mine", str(nop)), tmp_path / "elsewhere")
+    as_typed(block_with("job resume").replace("../jobs/mine", str(nop)), tmp_path / "elsewhere")
     assert list(exceptions_in(nop).values()) == [None] * 6
 
 

@@ -15,6 +15,11 @@ def line_with(words):
     return line
 
 
+def block_with(words):
+    [block] = [block for block in BLOCKS if words in block]
+    return block
+
+
 def run_recipe(script, folder, bin_folder, **variables):
     """In a folder that stands for the clone, so that `../jobs` is beside it."""
     folder.mkdir(exist_ok=True)
