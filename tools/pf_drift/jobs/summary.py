@@ -91,7 +91,7 @@ def scored_exceptions(summary: Summary) -> set[str]:
 
 def _split_by_version(trials: list[Trial]) -> list[list[Trial]]:
     versions = {trial.version for trial in trials} - {"unknown"}
-    # Harbor does not learn the version of an agent whose set-up failed.
+    # Harbor does not learn the version of an installed agent whose set-up failed.
     if len(versions) == 1:
         [version] = versions
         return [[replace(trial, version=version) for trial in trials]]
