@@ -77,6 +77,11 @@ def write(app, files):
     return app
 
 
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
 def inputs_in(app):
     """The text of every file but the record of what a seed wrote."""
     paths = (path for path in app.rglob("*") if path.is_file() and path != app / RECORD)

@@ -10,7 +10,7 @@ from pf_drift.cli import main
 from pf_drift.proof.scripts import run_script
 from pf_drift.task import TASK
 
-from example import write
+from example import contents, write
 
 
 def export(seeds, folder, *flags):
@@ -24,11 +24,6 @@ def run_in(clone, *args):
 
 def settings_of(task):
     return tomllib.loads((task / "task.toml").read_text())
-
-
-def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def test_each_task_has_its_own_name_and_seed(tmp_path):

@@ -104,7 +104,8 @@ def _closing(summary: Summary, labels: Labels, quote: Quote, partial: list[str])
     yield from (f"{number}: {quote(text)}" for number, text in labels.long_settings.items())
     if any("=<hidden " in text for text in [*labels.names, *labels.long_settings.values()]):
         yield "Values that may be secret are hidden. `--show NAME` spells one out."
-    if blamed := [n for n in summary["blamed_on_agent"] if n in scored_exceptions(summary)]:
+    exceptions = scored_exceptions(summary)
+    if blamed := [name for name in summary["blamed_on_agent"] if name in exceptions]:
         yield f"Counted as the agent's own, by `--blame-agent`: {', '.join(map(quote, blamed))}"
     yield from (partial_note(quote(job)) for job in partial)
     if summary["other_tasks"]:
